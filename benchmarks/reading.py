@@ -9,7 +9,7 @@ from populations import table
 
 import segaudit
 from segaudit.api.inputs import load_table
-from segaudit.data.check import check
+from segaudit.customers.check import check
 
 
 def read_and_check(path, variables=VARIABLES):

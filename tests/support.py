@@ -12,7 +12,7 @@ import segaudit
 from segaudit import example
 from segaudit.api.inputs import load_table
 from segaudit.cli.commands import main
-from segaudit.data.check import check
+from segaudit.customers.check import check
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

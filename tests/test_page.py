@@ -124,6 +124,7 @@ def test_a_workbook(page):
 def test_a_refusal_stands_beside_its_column_and_is_cured(page):
     written(example.DATA.read_text().replace("\n2,42,", "\n2,,"))
     page.set_input_files("#picker", "data.csv")
+    page.select_option("#use-1", "log")  # with a missing value, it is not suggested
     page.fill("#set-proposed", "3")
     page.click("#review")
     expect(page.locator("tr.faulty")).to_contain_text("(row 3)")

@@ -58,15 +58,15 @@ def test_init_leaves_out_what_is_no_variable_and_runs_as_written(here):
         "holds text",
         "is constant",
         '"recency" is skewed',
-        "3 rows have missing values",
+        "has missing values",
     ):
         assert remark in said
         assert remark in Path("p.toml").read_text()
     result = segaudit.audit("c.csv", protocol="p.toml")
     assert (result.protocol.id, result.protocol.variable_names, result.customers) == (
         "customer_id",
-        ["recency", "frequency", "basket"],
-        357,
+        ["recency", "basket"],
+        360,
     )
     assert result.exploratory
     assert "exists already" in refused(segaudit.init, "c.csv", "p.toml")

@@ -14,7 +14,7 @@ from support import QUICK, RFM_OPTIONS, checked, cli, delivered, refused, writte
 
 import segaudit
 from segaudit import example, limits
-from segaudit.data.keys import tidy
+from segaudit.reading.keys import tidy
 
 pytestmark = pytest.mark.usefixtures("here")
 ROWS = [(number, 10.5 * number, 100 - 7 * number) for number in range(1, 12)]
@@ -112,8 +112,8 @@ def test_a_random_table_in_a_random_dialect_reads_back(seed):
         (CLEAN + "\nRows: 11,,\n* net of returns,,\n", "read-footnotes"),
         (CLEAN.replace("\n5,", "\nid,a,b\n5,"), "read-headers"),
         (CLEAN.replace("\n5,", "\n , ,\n5,"), "read-empty-rows"),
-        ("id,a,b\n,EUR,[days]\n" + BODY, "read-units"),
-        ("id,a,b\n,2024,2025\n" + BODY, "read-units"),
+        ("id,a,b\n,EUR,[days]\n" + BODY, "read-header-rows"),
+        ("id,a,b\n,2024,2025\n" + BODY, "read-header-rows"),
         (CLEAN + "Median,63,58\n", "read-totals"),
         ("Report,2026\nBy,sales,north\n\n" + CLEAN, "read-titles"),
         (CLEAN.replace("\n", ",,\n").replace("93,,", "93,,check"), "read-unnamed"),
@@ -197,7 +197,7 @@ def test_a_customer_who_only_resembles_a_total_stays():
     assert len(read(named + "Total Energies,5,6\n").values) == 12
     assert len(read(named + "Whale,90000,80000\n").values) == 12
     assert len(read(named + "Total,693,638\n").values) == 11
-    assert "rename it if it is a customer" in refused(read, named + "Total,5,6\n")
+    assert "--skip-rows 13" in refused(read, named + "Total,5,6\n")
     assert "--missing drop" in refused(read, named + "Last Firm,5,\n")
 
 
@@ -416,7 +416,7 @@ def test_an_id_with_gaps_and_no_telling_name_is_no_variable():
 
 def test_every_column_of_an_array_is_a_variable():
     assert checked(np.c_[np.arange(20), np.arange(20) % 3]).values.shape == (20, 2)
-    assert "constant" in refused(checked, np.c_[np.arange(20), np.ones(20)])
+    assert notes(checked(np.c_[np.arange(20), np.ones(20)]))["left-out"]["names"] == ["1"]
 
 
 def test_missing_values_in_tables_in_memory():
@@ -429,20 +429,13 @@ def test_missing_values_in_tables_in_memory():
 
 
 def test_every_public_table_is_audited_or_cured(data):
-    cures = {
-        "CC_GENERAL.csv": {"missing": "drop"},
-        "marketing_campaign_semicolon_bom.csv": {"missing": "drop"},
-        "CDNOW_sample.txt": {"names": "master_id,sample_id,date,cds,dollars"},
-    }
+    cures = {"CDNOW_sample.txt": {"names": "master_id,sample_id,date,cds,dollars"}}
     for file in sorted(data.iterdir()):
         if file.suffix == ".md":
             continue
         cure = cures.get(file.name, {})
         for option in cure:
             assert f"--{option}" in refused(segaudit.audit, file)
-        if file.name == "online_retail_2011-12-09.csv":  # stock codes look like numbers
-            assert "leave the column out" in refused(segaudit.audit, file)
-            cure = {"variables": ["Quantity", "UnitPrice"]}
         assert segaudit.audit(file, k=2, **QUICK, **cure).customers > 100
         segaudit.init(file, f"{file.name}.toml", k=2, **QUICK, names=cure.get("names"))
         assert segaudit.audit(file, protocol=f"{file.name}.toml").solutions

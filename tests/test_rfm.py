@@ -131,7 +131,7 @@ def test_ids_keep_their_spelling_and_doubtful_ones_are_refused():
     twins = [("017", DAYS[0], 5), ("17", DAYS[1], 5)]
     assert "--ids loose" in refused(rfm, twins)
     assert [rfm(twins, ids=how).table.height for how in ("exact", "loose")] == [2, 1]
-    assert "rounded the ids" in refused(rfm, [("1,23457E+11", DAYS[0], 5)])
+    assert "were rounded" in refused(rfm, [("1,23457E+11", DAYS[0], 5)])
 
 
 def test_orders_and_missing_cells():

@@ -1,21 +1,25 @@
 """Reading inputs within a limit, and writing outputs whole or not at all."""
 
+import hashlib
+import logging
 import os
 import secrets
+import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
-
 from segaudit.errors import refusal
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NEVER_WRITTEN = (".pdf", ".docx", ".pptx", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".gz")
 PathLike = str | os.PathLike[str]
 # A signal handler that ends the process at once removes these first.
 unfinished: set[Path] = set()
+# The digest of what came through standard input, by its size.
+_piped_in: dict[int, bytes] = {}
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # our refusal says it better
 
 
 def read_within(stream: Any, name: str, limit: int, size: int = 0) -> bytes:
@@ -39,18 +43,29 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
         raise refusal("cannot-read", file=str(path), detail=error.strerror) from None
 
 
-def as_utf8(data: bytes, name: str) -> tuple[bytes, str]:
-    """The text in UTF-8 without a byte-order mark, and the encoding that it came in."""
-    # A table is no prose, so the library's sense of plausible text is set aside: it takes some
-    # valid UTF-8 for cp1252, which decodes nearly anything.
-    fits = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    )
-    found = min(fits, key=lambda fit: fit.encoding == "cp1252", default=None)
-    if found is None or "\0" in str(found):
-        raise refusal("not-text", file=name)
-    text = data if found.encoding == "utf_8" and not found.bom else str(found).encode()
-    return text, found.encoding.replace("_", "-")
+def read_standard_input(limit: int) -> bytes:
+    data = read_within(sys.stdin.buffer, "-", limit)
+    _piped_in[len(data)] = hashlib.sha256(data).digest()
+    return data
+
+
+def _was_piped_in(path: Path) -> bool:
+    """A pipe does not tell which file fed it, but the content does."""
+    digest = _piped_in.get(path.stat().st_size) if path.is_file() else None
+    return bool(digest) and digest == hashlib.sha256(read_bytes(path, sys.maxsize)).digest()
+
+
+def as_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes, str]:
+    """The text in UTF-8, and the encoding that it came in. A byte-order mark has the first word."""
+    from bs4.dammit import UnicodeDammit
+
+    tried = [encoding] if encoding else ["utf-8", "cp1252"]
+    found = UnicodeDammit(data or b"\n", user_encodings=tried)
+    used, text = found.original_encoding, found.unicode_markup
+    guessed = used not in (*tried, found.detector.sniffed_encoding)
+    if not used or text is None or guessed or found.contains_replacement_characters or "\0" in text:
+        raise refusal("not-text", file=name, encodings=tried)
+    return (found.markup if used == "utf-8" else text.encode()), used
 
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
@@ -59,7 +74,7 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
     seen = set()
     for output in filter(None, outputs):
         path = Path(os.path.realpath(output))
-        if os.path.exists(path) and any(path.samefile(source) for source in sources):
+        if os.path.exists(path) and (_was_piped_in(path) or any(map(path.samefile, sources))):
             raise refusal("output-is-input", file=str(output))
         if path.suffix.lower() in _NEVER_WRITTEN:
             raise refusal("output-kind", file=str(output))
@@ -67,6 +82,10 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
             raise refusal("output-twice", file=str(output))
         if os.path.exists(output) and not os.path.isfile(output):
             raise refusal("output-not-a-file", file=str(output))
+        if os.path.exists(path) and not (
+            path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)
+        ):
+            raise refusal("output-read-only", file=str(output))
         if not os.path.isdir(path.parent) or not os.access(path.parent, os.W_OK):
             raise refusal("output-folder", folder=str(path.parent))
         seen.add(path)

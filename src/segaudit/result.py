@@ -160,6 +160,7 @@ class Record(Frozen):
     data_digest: str
     reading: tuple[Message, ...]
     dropped_rows: tuple[int, ...]
+    dropped_value_share: float | None = None
     created: str
     seconds: float
     versions: dict[str, str]

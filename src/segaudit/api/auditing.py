@@ -7,13 +7,13 @@ from typing import Any
 from segaudit import example, limits
 from segaudit.api.inputs import as_protocol, load_table, paths_among, with_label_column
 from segaudit.api.results import Result
-from segaudit.data.check import check
-from segaudit.data.fingerprint import fingerprint
+from segaudit.customers.check import check
 from segaudit.errors import language, refusal
 from segaudit.files import PathLike, check_outputs
 from segaudit.pipeline.steps import run_audit
 from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
 from segaudit.protocol.seal import enforce, load_lock, lock_path
+from segaudit.reading.fingerprint import fingerprint
 from segaudit.run.progress import Progress
 
 _GIVEN_LABELS = "(labels)"
@@ -61,11 +61,13 @@ def audit(
         raise refusal("customers-need-k")
 
     table, labels_source = load_table(data, declared, labels_file)
+    check_outputs([report, bundle, customers], inputs)  # standard input is known only now
     if labels is not None:
         table = with_label_column(table, _GIVEN_LABELS, labels)
     checked, resolved = check(table, declared, labels_source)
     if lock:
-        enforce(lock.seals[-1], resolved, fingerprint(table, resolved.decimal), checked.digest())
+        seal = lock.seals[-1]
+        enforce(seal, resolved, fingerprint(table, resolved.decimal, seal.data), checked.digest())
     del table  # its text is the largest thing in memory
     checked = checked.arranged(resolved.row_order)
 

@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from segaudit.data.keys import with_labels
-from segaudit.data.source import NamedFile, read_table
-from segaudit.data.table import Table
-from segaudit.data.transactions import Rfm
-from segaudit.data.typed import series
 from segaudit.errors import refusal
 from segaudit.protocol.model import Protocol, Reading
 from segaudit.protocol.toml import load_protocol
+from segaudit.reading.labels import with_labels
+from segaudit.reading.source import NamedFile, read_table
+from segaudit.reading.table import Table, Wanted
+from segaudit.reading.typed import series
+from segaudit.transactions.rfm import Rfm
 
 
 def paths_among(*inputs: Any) -> list[str]:
@@ -33,12 +32,18 @@ def as_protocol(protocol: Any) -> Protocol:
 def load_table(data: Any, protocol: Protocol, labels: Any = None) -> tuple[Table, str | None]:
     """The table, joined with a second one that holds the labels if given; and that one's name."""
     wanted = [name for name in protocol.columns if labels is None or name != protocol.labels]
-    table = read_table(data.table if isinstance(data, Rfm) else data, protocol, wanted, protocol.id)
+    table = read_table(
+        data.table if isinstance(data, Rfm) else data, protocol, Wanted(wanted, protocol.id)
+    )
     if labels is None:
         return table, None
     if not protocol.id or not protocol.labels:
         raise refusal("labels-file-needs")
-    delivered = read_table(labels, Reading(), [protocol.id, protocol.labels], protocol.id)
+    delivered = read_table(
+        labels,
+        Reading(encoding=protocol.encoding),
+        Wanted([protocol.id, protocol.labels], protocol.id),
+    )
     return with_labels(
         table, delivered, protocol.id, protocol.labels, protocol.missing == "drop"
     ), delivered.source
@@ -49,9 +54,4 @@ def with_label_column(table: Table, name: str, labels: Any) -> Table:
     column = series(name, labels)
     if len(column) != table.cells.height:
         raise refusal("labels-length", labels=len(column), rows=table.cells.height)
-    stored = (
-        None
-        if table.stored is None
-        else table.stored.with_columns(column.clear(len(column)).cast(float))
-    )
-    return replace(table, cells=table.cells.with_columns(column), stored=stored)
+    return table.with_column(column)

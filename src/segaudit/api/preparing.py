@@ -4,18 +4,19 @@ import os
 from typing import Any
 
 from segaudit.api.inputs import load_table, paths_among
-from segaudit.data.check import check
-from segaudit.data.export import write_csv
-from segaudit.data.fingerprint import fingerprint
-from segaudit.data.source import read_table
-from segaudit.data.starter import starter_protocol
-from segaudit.data.transactions import Rfm, make_rfm
+from segaudit.customers.check import check
+from segaudit.customers.starter import starter_protocol
 from segaudit.errors import language, refusal
+from segaudit.export import write_csv
 from segaudit.files import PathLike, check_outputs, replacing, write_text
 from segaudit.protocol.model import Protocol
 from segaudit.protocol.seal import Lock, Seal, append_seal, lock_path, new_seal
 from segaudit.protocol.toml import load_protocol, protocol_text
 from segaudit.protocol.transactions import RfmSettings
+from segaudit.reading.fingerprint import fingerprint
+from segaudit.reading.source import read_table
+from segaudit.reading.table import Wanted
+from segaudit.transactions.rfm import Rfm, make_rfm
 
 
 def rfm(data: Any, *, output: PathLike | None = None, **settings: Any) -> Rfm:
@@ -23,7 +24,8 @@ def rfm(data: Any, *, output: PathLike | None = None, **settings: Any) -> Rfm:
     `segaudit rfm`. The result can be handed to `audit`; its `table` is a polars DataFrame."""
     declared = RfmSettings(**{name: value for name, value in settings.items() if value is not None})
     check_outputs([output], paths_among(data))
-    customers = make_rfm(read_table(data, declared, declared.columns, declared.id), declared)
+    table = read_table(data, declared, Wanted(declared.columns, declared.id, declared.date))
+    customers = make_rfm(table, declared)
     if output:
         with replacing(output) as file:
             write_csv(customers.table, file)

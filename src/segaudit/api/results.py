@@ -6,9 +6,9 @@ from typing import Any, Self
 import polars as pl
 from pydantic import PrivateAttr
 
-from segaudit.data.export import write_csv
 from segaudit.errors import language, refusal
 from segaudit.evidence.tables import customer_table
+from segaudit.export import write_csv
 from segaudit.files import PathLike, replacing, write_text
 from segaudit.pipeline.steps import Rows
 from segaudit.protocol.seal import Lock

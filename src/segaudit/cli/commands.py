@@ -9,14 +9,14 @@ import click
 import segaudit
 from segaudit import limits
 from segaudit.cli.options import (
-    WithVariables,
+    Command,
     given,
     language_option,
     option,
     protocol_options,
     rfm_options,
 )
-from segaudit.errors import Refusal, require_extra
+from segaudit.errors import Refusal, refusal, require_extra
 from segaudit.messages import Language
 
 _say = Language()
@@ -37,12 +37,14 @@ def main() -> None:
     pass
 
 
-def _command(name: str, options: list[Any] | None = None, **details: Any) -> Callable[[Any], Any]:
+def _command(name: str, options: list[Any] | None = None) -> Callable[[Any], Any]:
     """A command that speaks the chosen language, refusals included."""
 
     def register(function: Callable[..., None]) -> click.Command:
-        def run(lang: str, **arguments: Any) -> None:
+        def run(lang: str, twice: list[str], **arguments: Any) -> None:
             try:
+                if twice:
+                    raise refusal("option-twice", options=twice)
                 function(Language(lang), **arguments)
             except Refusal as refused:
                 lines = refused.explain(lang)
@@ -51,7 +53,7 @@ def _command(name: str, options: list[Any] | None = None, **details: Any) -> Cal
                 )
                 raise click.exceptions.Exit(2) from None
 
-        command = main.command(name, help=_say(f"help-{name}"), **details)(
+        command = main.command(name, help=_say(f"help-{name}"), cls=Command)(
             language_option()(function)
         )
         command.params += options or []
@@ -123,7 +125,7 @@ def demo(say: Language, **options: Any) -> None:
     _run(segaudit.demo, say, **options)
 
 
-@_command("audit", protocol_options(), cls=WithVariables)
+@_command("audit", protocol_options())
 @click.argument("data", metavar="FILE")
 @option("--protocol", metavar="FILE")
 @option("--labels-file", metavar="FILE")
@@ -133,7 +135,7 @@ def audit(say: Language, **options: Any) -> None:
     _run(segaudit.audit, say, **options)
 
 
-@_command("init", protocol_options(), cls=WithVariables)
+@_command("init", protocol_options())
 @click.argument("data", metavar="FILE")
 @option("-o", "--output", metavar="FILE")
 @option("--labels-file", metavar="FILE")

@@ -24,8 +24,11 @@ def _leave_now(number: int, _: FrameType | None) -> None:
 def _leave_on_signals() -> None:
     """Python runs a handler only between steps of the main thread, and sorting ten million rows
     is one step. So a thread of its own listens too."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _leave_now)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK"):
+        number = getattr(signal, name, None)
+        # `nohup` asks that a hang-up be ignored.
+        if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):
+            signal.signal(number, _leave_now)
     ends = socket.socketpair()
     ends[1].setblocking(False)
     signal.set_wakeup_fd(ends[1].fileno())

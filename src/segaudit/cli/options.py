@@ -28,6 +28,7 @@ def _from_fields(
             if field.annotation is bool
             else {"metavar": "|".join(model.choices(name)) or name.upper()}
         )
+        kind["multiple"] = name == "exclude"
         required: dict[str, Any] = {"required": True} if field.is_required() else {"default": None}
         options.append(click.Option([f"--{name.replace('_', '-')}"], help=text, **kind, **required))
     return options
@@ -42,6 +43,7 @@ def protocol_options() -> list[click.Option]:
         ["--variant", "variants"], multiple=True, metavar="NAME", help=_say("about-variants")
     )
     first = [
+        "exclude",
         "id",
         "k",
         "proposed",
@@ -71,12 +73,20 @@ def language_option() -> Callable[[Any], Any]:
     return option("--lang", type=click.Choice(LANGUAGES, case_sensitive=False), default="en")
 
 
-class WithVariables(click.Command):
-    """Keeps the order in which --var, --log and --log1p were given, which click does not."""
+class Command(click.Command):
+    """Notes what click forgets: the order of the options, and those that were given twice."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
         order = self.make_parser(context).parse_args(list(arguments))[2]
         rest = super().parse_args(context, arguments)
+        single = [
+            each.opts[-1]
+            for each in order
+            if isinstance(each, click.Option) and not each.multiple and not each.is_flag
+        ]
+        context.params["twice"] = sorted({name for name in single if single.count(name) > 1})
+        if "var" not in context.params:
+            return rest
         given = {name: iter(context.params.pop(name, ())) for name in VARIABLE_OPTIONS}
         context.params["variables"] = tuple(
             {"name": next(given[each.name]), "transform": VARIABLE_OPTIONS[each.name]}

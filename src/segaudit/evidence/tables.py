@@ -5,14 +5,14 @@ import io
 import numpy as np
 import polars as pl
 
-from segaudit.data.customers import Customers
-from segaudit.data.export import restored, write_csv
-from segaudit.data.keys import tidy
-from segaudit.data.table import Table, distinct_names, literal_name
+from segaudit.customers.model import Customers
 from segaudit.errors import refusal
+from segaudit.export import restorable, restored, write_csv
 from segaudit.messages import printable
 from segaudit.pipeline.steps import Rows
 from segaudit.protocol.model import Protocol
+from segaudit.reading.keys import tidy
+from segaudit.reading.table import Table, distinct_names, literal_name
 from segaudit.result import Record
 
 
@@ -112,7 +112,10 @@ def data_table(customers: Customers, protocol: Protocol) -> pl.DataFrame:
         columns.append((protocol.value, pl.Series(customers.value[order])))
     if protocol.labels and customers.labels is not None:
         columns.append(
-            (protocol.labels, pl.Series(customers.names).gather(customers.labels[order]))
+            (
+                protocol.labels,
+                restorable(pl.Series(customers.names)).gather(customers.labels[order]),
+            )
         )
     if protocol.id and customers.ids is not None:
         columns.append(
@@ -141,4 +144,6 @@ def read_data_table(data: bytes, protocol: Protocol) -> tuple[Table, Protocol]:
     except (pl.exceptions.PolarsError, IndexError) as error:
         raise refusal("damaged-file", file="data.csv", detail=str(error)) from None
     cells = pl.DataFrame({literal_name(name): column for name, column in named.items()})
-    return Table(cells, np.arange(2, cells.height + 2), "data.csv"), protocol.replace(id=None)
+    return Table(cells, np.arange(2, cells.height + 2), "data.csv"), protocol.replace(
+        id=None, missing_codes="none"
+    )

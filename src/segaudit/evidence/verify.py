@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Any
 
 from segaudit import limits
-from segaudit.data.check import check
+from segaudit.customers.check import check
 from segaudit.errors import refusal
 from segaudit.evidence import tables
 from segaudit.evidence.bundle import FORMAT, MANIFEST, NAMES, manifest_bytes
@@ -40,6 +40,7 @@ _CIRCUMSTANCES = (
     "labels_source",
     "reading",
     "dropped_rows",
+    "dropped_value_share",
     "created",
     "seconds",
     "versions",

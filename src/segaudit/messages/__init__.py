@@ -6,7 +6,8 @@ The catalogues are the TOML files beside this one. A placeholder's format says h
     {x:%}  a share as a percentage             {x:row|rows}  a count and its noun
     {x:m}  the message with that code
 
-A list is shown item by item, in the same format. With a closing &, "and" joins its last item.
+A list is shown item by item, in the same format. With a closing &, "and" joins its last item;
+with a *, more of a long list is shown.
 """
 
 import re
@@ -18,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 LANGUAGES = ("en", "de")
-LISTED = 8
+LISTED, LISTED_IN_FULL = 8, 40
 _QUOTES = {"en": '"{}"', "de": "„{}“"}
 _GERMAN_DIGITS = str.maketrans(",.", ".,")
 # Control codes and direction overrides would let a cell's text command a terminal.
@@ -61,10 +62,11 @@ class Language(string.Formatter):
 
     def format_field(self, value: Any, spec: str) -> str:
         if isinstance(value, list | tuple):
-            shown = [self.format_field(item, spec.rstrip("&")) for item in value[:LISTED]]
-            if len(value) > LISTED:
-                shown.append(self("more", count=len(value) - LISTED))
-            if len(value) > LISTED or (len(value) > 1 and spec.endswith("&")):
+            most = LISTED_IN_FULL if "*" in spec else LISTED
+            shown = [self.format_field(item, spec.rstrip("&*")) for item in value[:most]]
+            if len(value) > most:
+                shown.append(self("more", count=len(value) - most))
+            if len(value) > most or (len(value) > 1 and spec.endswith("&")):
                 return self("and", first=", ".join(shown[:-1]), last=shown[-1])
             return ", ".join(shown)
         if spec == "m":

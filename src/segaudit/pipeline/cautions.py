@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from segaudit.data.customers import Customers
-from segaudit.data.suggest import looks_like_id, repeats_labels
+from segaudit.customers.chooser import looks_like_id, repeats_labels
+from segaudit.customers.model import Customers
 from segaudit.messages import Message, message
 from segaudit.protocol.model import Protocol
 from segaudit.result import Solution

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segaudit.clusterers.contract import Points
-from segaudit.data.customers import Customers
+from segaudit.customers.model import Customers
 from segaudit.errors import Refusal
 from segaudit.method import agreement, features, recipes, segments
 from segaudit.method.recipes import Recipe

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from segaudit import limits
-from segaudit.data.customers import Customers
+from segaudit.customers.model import Customers
 from segaudit.method import agreement, gap, segments
 from segaudit.method.uncertainty import Estimate, mean_of, reference_of, weakest_of
 from segaudit.method.verdict import Rule

@@ -1,4 +1,4 @@
-"""The seven steps. Step 1, the check, has made `customers`; see `segaudit.data.check`."""
+"""The seven steps. Step 1, the check, has made `customers`; see `segaudit.customers.check`."""
 
 import platform
 import sys
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from segaudit.data.customers import Customers
+from segaudit.customers.model import Customers
 from segaudit.errors import require_extra
 from segaudit.method import features, gap
 from segaudit.method.compiled import on_compile
@@ -102,6 +102,7 @@ def run_audit(
         data_digest=customers.source_digest,
         reading=customers.reading,
         dropped_rows=customers.dropped_rows,
+        dropped_value_share=customers.dropped_value_share,
         created=now(),
         seconds=time.monotonic() - began,
         versions=_versions(),

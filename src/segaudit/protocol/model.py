@@ -1,9 +1,10 @@
 """The declaration: every choice that affects a result. Each option is defined here, once."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -11,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from segaudit import limits
 from segaudit.errors import Refusal, nearest_name, refusal, refuse_any
 from segaudit.messages import Message, message
+from segaudit.protocol.row_numbers import spelled
 
 FORMAT = 1
 VariantName = Literal["subsample", "ari", "more-resamples", "noise"]
@@ -79,7 +81,7 @@ def _as_names(names: Any) -> Any:
 
 
 def _as_separator(separator: Any) -> Any:
-    spelled = {
+    named = {
         ",": "comma",
         ";": "semicolon",
         "\t": "tab",
@@ -87,11 +89,38 @@ def _as_separator(separator: Any) -> Any:
         "|": "pipe",
         " ": "spaces",
     }
-    return spelled.get(separator, separator) if isinstance(separator, str) else separator
+    return named.get(separator, separator) if isinstance(separator, str) else separator
 
 
 def _as_decimal(mark: Any) -> Any:
     return {".": "point", ",": "comma"}.get(mark, mark) if isinstance(mark, str) else mark
+
+
+def _as_encoding(name: Any) -> Any:
+    try:
+        b"0000".decode(name)  # refuses codecs that are no text encodings too
+        return codecs.lookup(name).name
+    except (LookupError, TypeError, ValueError):
+        if name is None or str(name).lower().startswith("utf-32"):
+            return name
+        raise refusal("unknown-encoding", value=str(name)) from None
+
+
+def _as_list(names: Any) -> Any:
+    return [names] if isinstance(names, str | Real) else names
+
+
+def _as_codes(codes: Any) -> Any:
+    """Numbers where they can be, so that 99 and "99" are one declaration."""
+
+    def code(each: Any) -> Any:
+        text = str(each).strip().replace("−", "-")
+        if not re.fullmatch(r"[-+]?[0-9]+(?:\.[0-9]+)?", text):
+            return "none" if text.lower() == "none" else text
+        return int(float(text)) if float(text).is_integer() else float(text)
+
+    codes = re.split("[,;]", codes) if isinstance(codes, str) else _as_list(codes)
+    return [code(each) for each in codes if each != ""] if isinstance(codes, Iterable) else codes
 
 
 Name = Annotated[str, BeforeValidator(_as_name), Field(min_length=1)]
@@ -116,6 +145,10 @@ class Reading(Frozen):
     ] = None
     decimal: Annotated[Literal["point", "comma"] | None, BeforeValidator(_as_decimal)] = None
     names: Annotated[tuple[Name, ...], BeforeValidator(_as_names)] = ()
+    skip_rows: Annotated[
+        str | None, BeforeValidator(lambda rows: None if rows is None else spelled(rows))
+    ] = None
+    encoding: Annotated[str | None, BeforeValidator(_as_encoding)] = None
 
     def __init__(self, /, **settings: Any) -> None:
         try:
@@ -142,12 +175,14 @@ class Protocol(Reading):
     variables: Annotated[
         tuple[Variable, ...], BeforeValidator(_as_variables), Field(max_length=limits.VARIABLES)
     ] = ()
+    exclude: Annotated[tuple[Name, ...], BeforeValidator(_as_list)] = ()
     scale: Literal["z", "minmax", "robust", "none"] = "z"
     id: Name | None = None
     labels: Name | None = None
     find_recipe: bool = False
     value: Name | None = None
     missing: Literal["refuse", "drop"] = "refuse"
+    missing_codes: Annotated[tuple[int | float | str, ...], BeforeValidator(_as_codes)] = ()
     row_order: Literal["canonical", "file"] = "canonical"
 
     k: Annotated[tuple[int, ...], BeforeValidator(_as_ks)] = ()
@@ -213,6 +248,8 @@ class Protocol(Reading):
         names = self.variable_names
         if twice := sorted({name for name in names if names.count(name) > 1}):
             yield message("variable-twice", names=twice)
+        if both := [name for name in names if name in self.exclude]:
+            yield message("excluded-variable", names=both)
         if not self.labels and not self.k:
             yield message("bad-k", value="")
         elif not self.labels and self.proposed and self.proposed not in self.k:

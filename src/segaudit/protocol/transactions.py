@@ -17,6 +17,7 @@ class RfmSettings(Reading):
     quantity: Name | None = None
     price: Name | None = None
     order: Name | None = None
+    currency: Name | None = None
     as_of: Day = None
     since: Day = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None

@@ -2,10 +2,11 @@
 
 import shlex
 
-from segaudit.data.typed import IN_MEMORY
 from segaudit.protocol.model import Protocol
+from segaudit.reading.typed import IN_MEMORY
 
 _NOT_OPTIONS = ("variables", "clusterer")
+_REPEATED = {"variants": "--variant", "exclude": "--exclude"}
 
 
 def audit_command(protocol: Protocol, source: str, labels_source: str | None = None) -> str:
@@ -23,8 +24,8 @@ def audit_command(protocol: Protocol, source: str, labels_source: str | None = N
         implied = protocol.labels and (name == "proposed" or (name == "k" and len(value) == 1))
         if name in _NOT_OPTIONS or implied:
             continue
-        if name == "variants":
-            words += [word for variant in value for word in ("--variant", variant)]
+        if name in _REPEATED:
+            words += [word for each in value for word in (_REPEATED[name], each)]
         elif value is True:
             words.append(option)
         else:

@@ -22,6 +22,7 @@ from segaudit.result import (
 WORSE_OPTIMUM = 0.02
 # Labels that agree less than this far from chance towards all have little to do with the variables.
 UNRELATED = 0.25
+_CHOICE = ("read-all-columns", "left-out")
 
 
 def _short(names: list[str]) -> bool:
@@ -135,6 +136,8 @@ class Findings:
             for v in record.variants
             if v.reverses
         ]
+        if record.dropped_rows:
+            sentences.append(self._on_dropped())
         if record.judged:
             sentences += self._on_judged(record.judged)
         if record.delivered:
@@ -142,6 +145,25 @@ class Findings:
         if record.verdict is None:
             sentences.append(say("detail-open"))
         return sentences
+
+    def _on_dropped(self) -> str:
+        record, count = self.record, len(self.record.dropped_rows)
+        return self.say(
+            "detail-dropped" if record.dropped_value_share is None else "detail-dropped-value",
+            count=count,
+            share=count / (count + record.customers),
+            value=record.protocol.value,
+            value_share=record.dropped_value_share,
+        )
+
+    @property
+    def choice(self) -> list[str]:
+        """Which columns became variables and which did not, if the user named none."""
+        return [self.say(note) for note in self.record.reading if note.code in _CHOICE]
+
+    @property
+    def reading(self) -> list[str]:
+        return [self.say(note) for note in self.record.reading if note.code not in _CHOICE]
 
     def _on_judged(self, judged: Solution) -> Iterator[str]:
         say, protocol = self.say, self.record.protocol

@@ -30,6 +30,7 @@ def summary(
 
     blocks = [
         [*wrapped([findings.headline]), *([record.verdict] if record.verdict else [])],
+        wrapped(findings.choice),
         _table([[figure.label, figure.value, figure.note] for figure in findings.figures], "<><"),
         wrapped([*findings.details, *findings.status]),
         _delivered(record.delivered, findings)
@@ -49,7 +50,7 @@ def summary(
             wrapped([findings.vendor_note] * (findings.case == "not-reproduced"), "  "),
         ),
         section("title-seals", wrapped(findings.seals if len(record.seals) > 1 else [], "  - ")),
-        wrapped([" ".join([findings.scope, *map(say, record.reading)])]),
+        wrapped([" ".join([findings.scope, *findings.reading])]),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 

@@ -9,19 +9,19 @@ from segaudit.api.auditing import audit
 from segaudit.api.inputs import load_table
 from segaudit.api.preparing import rfm, seal_for
 from segaudit.api.results import Result
-from segaudit.data.check import check
-from segaudit.data.numbers import NumberReader
-from segaudit.data.source import NamedFile
-from segaudit.data.suggest import suggest
-from segaudit.data.table import Table, as_text
-from segaudit.data.transactions import Rfm
+from segaudit.customers.check import check
+from segaudit.customers.chooser import choose
+from segaudit.customers.variables import ColumnReader
 from segaudit.errors import Cancelled, Refusal, refusal
 from segaudit.files import write_text
 from segaudit.messages import Message, message
 from segaudit.protocol.model import Protocol, Reading
 from segaudit.protocol.seal import append_seal, lock_path
 from segaudit.protocol.toml import load_protocol, protocol_text
+from segaudit.reading.source import NamedFile
+from segaudit.reading.table import Table, as_text
 from segaudit.run.progress import Progress
+from segaudit.transactions.rfm import Rfm
 
 PREVIEW_ROWS = 4
 
@@ -84,15 +84,15 @@ class Desk:
         self.form, self.columns, self.notes = form, [], ()
         reading = self._reading()
         table = load_table(file, Protocol(**reading))[0]
-        suggested = self._describe(table, Reading(**reading))
+        suggested = self._describe(table, Protocol(**reading))
         if before != [column["name"] for column in self.columns]:
             self.form = reading | suggested
 
     def _reading(self) -> dict[str, Any]:
         return {name: self.form[name] for name in Reading.model_fields if self.form.get(name)}
 
-    def _describe(self, table: Table, reading: Reading) -> dict[str, Any]:
-        suggestions = suggest(table, NumberReader(table, reading.decimal))
+    def _describe(self, table: Table, reading: Protocol) -> dict[str, Any]:
+        suggestions = choose(table, ColumnReader(table, reading), reading)
         self.rows, self.notes = table.cells.height, table.notes
         self.columns = [
             {
@@ -102,9 +102,12 @@ class Desk:
                 .str.head(40)
                 .to_list(),
                 "remarks": [
-                    *each.problems,
-                    *([] if each.role == "variable" else [message(f"web-role-{each.role}")]),
-                    *([message("web-missing", count=each.missing)] if each.missing else []),
+                    *(each.problems if each.role != "constant" else ()),
+                    *(
+                        []
+                        if each.role == "variable"
+                        else [message("web-why", why=f"why-{each.role}")]
+                    ),
                 ],
             }
             for each in suggestions

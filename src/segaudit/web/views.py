@@ -15,6 +15,7 @@ _NOT_EXPERT = (
     "format",
     "variables",
     "variants",
+    "exclude",
     "id",
     "labels",
     "value",

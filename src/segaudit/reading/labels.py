@@ -1,50 +1,16 @@
-"""Ids and segment names. They are text, whatever they look like."""
+"""Delivered segment names, from the table itself or from a second one."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from segaudit import limits
-from segaudit.data.table import Table, as_text, literal_name, name_key, whole_numbers
 from segaudit.errors import refusal, refuse_any
 from segaudit.messages import Message, message
-
-_NO_LABEL = ["", "#N/A", "#NV", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N"]
-# "NA" can name a segment (North America), but hardly a customer.
-_NO_ID = [*_NO_LABEL, "NA", "None", "-"]
-
-
-def by_distinct(column: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """`convert` applied to each distinct cell only once."""
-    distinct = column.to_frame().lazy().unique().collect().to_series()
-    converted = convert(distinct)
-    if converted.equals(distinct, check_dtypes=True):
-        return column
-    return column.replace_strict(distinct, converted, return_dtype=converted.dtype)
-
-
-def tidy(column: pl.Series, absent: list[str] = _NO_ID) -> pl.Series:
-    """Without padding, and without the ".0" that a trip through floating point adds."""
-    text = as_text(column).str.strip_chars().str.replace(r"^(-?[0-9]+)[.,]0{1,2}$", "${1}")
-    return text.set(text.is_in(absent).fill_null(False), None)
-
-
-def loosened(ids: pl.Series) -> pl.Series:
-    """What is left of an id when spreadsheets and typists have had it."""
-    return ids.str.to_lowercase().str.replace(r"^'?0*(.)", "${1}")
-
-
-def read_ids(column: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The ids, and which of them repeat an earlier one."""
-    if not (whole := whole_numbers(column)).has_nulls():  # these need no tidying or hashing
-        ordered = np.sort(whole.shrink_dtype().to_numpy())
-        if (ordered[1:] != ordered[:-1]).all():
-            return column, pl.repeat(False, len(column), eager=True)
-    ids = tidy(column)
-    return ids, ~ids.is_first_distinct() & ids.is_not_null()
+from segaudit.reading.keys import NO_LABEL, key_problems, loosened, tidy
+from segaudit.reading.table import Table, as_text, literal_name, name_key
 
 
 def read_labels(table: Table, name: str) -> tuple[np.ndarray, list[str], list[Message]]:
@@ -58,7 +24,7 @@ def read_labels(table: Table, name: str) -> tuple[np.ndarray, list[str], list[Me
     spellings: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
     if counts.height <= 100 * limits.SEGMENTS:
         for cell, tidied, count in zip(
-            counts["label"], tidy(counts["label"], _NO_LABEL), counts["count"], strict=True
+            counts["label"], tidy(counts["label"], NO_LABEL), counts["count"], strict=True
         ):
             if tidied is not None:
                 spellings[name_key(tidied)].append((-count, " ".join(tidied.split()), cell))
@@ -86,7 +52,9 @@ def with_labels(table: Table, delivered: Table, id_name: str, name: str, drop: b
         )
     if table.find(name):
         raise refusal("labels-in-both", name=name)
-    ours, theirs = (tidy(each.cells[each.column(id_name)]) for each in (table, delivered))
+    ours, theirs = (each.cells[each.column(id_name)] for each in (table, delivered))
+    refuse_any(key_problems(id_name, ours) or key_problems(id_name, theirs))
+    ours, theirs = tidy(ours), tidy(theirs)
     notes = [message("read-labels-file", file=delivered.source)]
     if (faulty := theirs.is_null() | ~theirs.is_first_distinct()).any():
         raise refusal("label-file-ids", file=delivered.source, **delivered.where(id_name, faulty))
@@ -118,14 +86,7 @@ def with_labels(table: Table, delivered: Table, id_name: str, name: str, drop: b
     name = literal_name(name)
     places = own.replace_strict(other, pl.int_range(len(other), eager=True), default=None)
     labels = delivered.cells[delivered.column(name)]
-    stored = (
-        None
-        if table.stored is None
-        else table.stored.with_columns(pl.lit(None, pl.Float64).alias(name))
-    )
     return replace(
-        table.noting(*notes),
-        cells=table.cells.with_columns(labels.gather(places).alias(name)),
-        stored=stored,
+        table.noting(*notes).with_column(labels.gather(places).alias(name)),
         value_labels=table.value_labels | {name: delivered.value_labels.get(labels.name, {})},
     )

@@ -6,10 +6,10 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from segaudit.data.keys import by_distinct
-from segaudit.data.numbers import MISSING
-from segaudit.data.table import Table, as_text
 from segaudit.errors import refusal
+from segaudit.reading.cells import MISSING
+from segaudit.reading.keys import by_distinct
+from segaudit.reading.table import Table, as_text
 
 EXCEL_ZERO = date(1899, 12, 30)
 FIRST_YEAR, LAST_YEAR = 1900, 2200
@@ -34,12 +34,19 @@ _WEEKDAY, _TIME = r"(?:[a-z]{2,10}\.?, )?", r"(?:[, t_].*)?"
 _PLACEHOLDERS = {date(1899, 12, 30), date(1900, 1, 1), date(9999, 12, 31)}
 # By name: the order of day, month and year, and the pattern.
 _FORMATS = {
-    "YYYY-MM-DD": ("ymd", rf"(?P<y>\d{{4}})[-/.]{_MONTH}[-/.]{_DAY}"),
+    "YYYY-MM-DD": ("ymd", rf"(?P<y>\d{{4}})[-/. ] ?{_MONTH}[-/. ] ?{_DAY}\.?"),
     "DD.MM.YYYY": ("dmy", rf"{_DAY}\. ?{_MONTH}\. ?{_YEAR}"),
-    "DD/MM/YYYY": ("dmy", rf"{_DAY}[-/]{_MONTH}[-/]{_YEAR}"),
-    "MM/DD/YYYY": ("mdy", rf"{_MONTH}[-/]{_DAY}[-/]{_YEAR}"),
-    "YY-MM-DD": ("ymd", r"(?P<y>\d\d)[-/](?P<m>\d\d)[-/](?P<d>\d\d)"),
+    "DD/MM/YYYY": ("dmy", rf"{_DAY}[-/ ]{_MONTH}[-/ ]{_YEAR}"),
+    "MM/DD/YYYY": ("mdy", rf"{_MONTH}[-/ ]{_DAY}[-/ ]{_YEAR}"),
+    "YY-MM-DD": ("ymd", rf"(?P<y>\d\d)[-/ ]{_MONTH}[-/ ]{_DAY}"),
+    "YY.MM.DD": ("ymd", rf"(?P<y>\d\d)\. ?{_MONTH}\. ?{_DAY}"),
+    "MM.DD.YYYY": ("mdy", rf"{_MONTH}\. ?{_DAY}\. ?{_YEAR}"),
     "YYYYMMDD": ("ymd", r"(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)"),
+    "YYMMDD": ("ymd", r"(?P<y>\d\d)(?P<m>\d\d)(?P<d>\d\d)"),
+    "DDMMYYYY": ("dmy", rf"{_DAY}(?P<m>\d\d)(?P<y>\d{{4}})"),
+    "DDMMYY": ("dmy", r"(?P<d>\d\d)(?P<m>\d\d)(?P<y>\d\d)"),
+    "MMDDYYYY": ("mdy", rf"{_MONTH}(?P<d>\d\d)(?P<y>\d{{4}})"),
+    "MMDDYY": ("mdy", r"(?P<m>\d\d)(?P<d>\d\d)(?P<y>\d\d)"),
     "DD Mon YYYY": ("dmy", rf"{_DAY}\.?[ /-]?{_NAME}[ /-]?{_YEAR}(?::.*)?"),
     "Mon DD, YYYY": ("mdy", rf"{_NAME} {_DAY},? (?P<y>\d{{4}})"),
     "Excel": ("", r"(?P<serial>\d{5})(?:[.,]\d*)?"),
@@ -47,7 +54,9 @@ _FORMATS = {
 _PATTERNS = {
     name: re.compile(_WEEKDAY + pattern + _TIME) for name, (_, pattern) in _FORMATS.items()
 }
-_OPEN_ORDER = ("DD/MM/YYYY", "MM/DD/YYYY", "YY-MM-DD")
+# These show their own order, whichever is declared; the others below are read only if declared.
+_EVIDENT = ("YYYY-MM-DD", "YYYYMMDD", "DD Mon YYYY", "Mon DD, YYYY", "Excel")
+_ON_REQUEST = ("MM.DD.YYYY", "YYMMDD", "DDMMYYYY", "DDMMYY", "MMDDYYYY", "MMDDYY")
 
 
 def _day(text: str, format_name: str) -> date | None:
@@ -83,7 +92,9 @@ def read_dates(table: Table, name: str, order: str | None) -> tuple[pl.Series, s
     column = table.cells[table.column(name)]
     if column.dtype in (pl.Date, pl.Datetime):
         column = column.dt.date()
-        return column.set(column.is_in(list(_PLACEHOLDERS)).fill_null(False), None), "YYYY-MM-DD"
+        # A time zone can push 9999-12-31 into the next year.
+        absent = column.is_in(list(_PLACEHOLDERS)) | (column >= date(9999, 12, 30))
+        return column.set(absent.fill_null(False), None), "YYYY-MM-DD"
     text = as_text(column)
     # The time of day is cut off first: it would make nearly every cell distinct.
     if text.head(1000).str.contains(r"[A-Za-z]{3}|^\s").any():
@@ -103,7 +114,9 @@ def read_dates(table: Table, name: str, order: str | None) -> tuple[pl.Series, s
             )
 
         allowed = [
-            f for f, (own, _) in _FORMATS.items() if f not in _OPEN_ORDER or order in (None, own)
+            f
+            for f, (own, _) in _FORMATS.items()
+            if f in _EVIDENT or order == own or (order is None and f not in _ON_REQUEST)
         ]
         some = cells[:: 1 + len(cells) // 200]
         likeliest = min(allowed, key=lambda f: len(_misfits(some, f)))
@@ -119,6 +132,8 @@ def read_dates(table: Table, name: str, order: str | None) -> tuple[pl.Series, s
         # Days of the month, taken for two-digit years, spread a short log over three decades.
         shortest = min(_years(days[f].values()) for f in fitting)
         fitting = [f for f in fitting if _years(days[f].values()) < shortest + 20]
+        if "DD.MM.YYYY" in fitting and _years(days["DD.MM.YYYY"].values()) == shortest:
+            fitting = ["DD.MM.YYYY"]  # the custom for dotted dates, if nothing is against it
         chosen = fitting[0]
         if differing := [cell for cell in cells if len({days[f][cell] for f in fitting}) > 1]:
             raise refusal("which-date-order", formats=fitting, **where(differing))

@@ -4,51 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
-from segaudit.data.table import Table, as_text, computed, whole_numbers
 from segaudit.messages import Message, message
+from segaudit.reading.cells import ANSWERS, CURRENCY_MARKS, MISSING, UNIT
+from segaudit.reading.table import Table, as_text, computed, whole_numbers
 
 MARKS = {"point": ".", "comma": ","}
-MISSING = [
-    *(
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "null",
-        "none",
-        "<na>",
-        "k.a.",
-        "\\n",
-        "-",
-        "–",
-        "—",
-        ".",
-        "?",
-    ),
-    # A spreadsheet's errors, which a workbook also hands over as empty cells.
-    *(
-        "#n/a",
-        "#nv",
-        "#div/0!",
-        "#value!",
-        "#wert!",
-        "#ref!",
-        "#bezug!",
-        "#num!",
-        "#zahl!",
-        "#null!",
-        "#name?",
-    ),
-]
-_ANSWERS = dict.fromkeys(["yes", "y", "ja", "j", "true", "wahr", "1"], "1") | dict.fromkeys(
-    ["no", "n", "nein", "false", "falsch", "0"], "0"
-)
-_UNIT = r"US\$|[$€£¥₹%]|EUR|Euro|USD|GBP|CHF|Fr\."
 _MONTH = r"^\s*[01]?[0-9]\.(?:19|20)[0-9]{2}\s*$"
-_SAME_UNIT = {"Euro": "€", "EUR": "€", "USD": "$", "US$": "$", "GBP": "£", "Fr.": "CHF"}
+_PLAIN_CHARACTERS = {
+    **dict.fromkeys("\u00a0\u202f\u2009", " "),
+    **dict(zip("０１２３４５６７８９．，－’−", "0123456789.,-'-", strict=True)),
+    "\u200b": "",
+}
+# As pandas and Python write a duration.
+_DURATION = r"^(?:(-?[0-9]+) days?,? ?)?(?:\+?([0-9]+):([0-9]{2}):([0-9]{2}(?:\.[0-9]+)?))?$"
 
 
 def _pattern(mark: str) -> str:
@@ -66,7 +37,7 @@ class Readings:
     values: dict[str, pl.Series]
     missing: pl.Series
     units: list[str] = field(default_factory=list)
-    answers: bool = False
+    kind: str | None = None  # "answers" or "durations", if the cells are no plain numbers
 
     @cached_property
     def fitting(self) -> list[str]:
@@ -82,6 +53,9 @@ def readings(column: pl.Series, decimal: str | None = None) -> Readings:
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
         values = column.cast(pl.Float64).fill_nan(None)
         return Readings({"": values}, values.is_null())
+    if column.dtype == pl.Duration:
+        values = column.dt.total_days(fractional=True)
+        return Readings({"": values}, values.is_null(), kind="durations")
     text = as_text(column)
     if (whole := _throughout(text, whole_numbers)) is not None:
         return Readings({"": whole.cast(pl.Float64)}, whole.is_null())
@@ -90,6 +64,13 @@ def readings(column: pl.Series, decimal: str | None = None) -> Readings:
         if plain := _plain(text, mark, settled=decimal is not None):
             return plain
     return _dressed(text, marks)
+
+
+def likeliest_numbers(column: pl.Series, decimal: str | None) -> np.ndarray:
+    """Under the mark that fits most cells; NaN where a cell is no number. If both fit all, points
+    and commas group thousands: only then are whole amounts and their sums on one scale."""
+    each = (values.to_numpy() for values in readings(column, decimal).values.values())
+    return max(each, key=lambda values: (np.isfinite(values).sum(), np.nansum(np.abs(values))))
 
 
 def _throughout(text: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series | None:
@@ -118,41 +99,51 @@ def _plain(text: pl.Series, name: str, settled: bool) -> Readings | None:
 
 def _dressed(text: pl.Series, marks: list[str]) -> Readings:
     """Any other case: grouping, units, odd signs and spaces, words for yes, no and missing."""
-    text = text.str.replace_many(
-        ["\u00a0", "\u202f", "\u2009", "’", "−", "\u200b"], [" ", " ", " ", "'", "-", ""]
-    )
+    text = text.str.replace_many(_PLAIN_CHARACTERS)
     text = text.str.strip_chars().str.strip_prefix("'")
     lowered = text.str.to_lowercase()
     missing = lowered.is_in(MISSING).fill_null(True)
     words = lowered.filter(~missing)
-    if words.is_in(list(_ANSWERS)).all() and not words.is_in(["0", "1"]).all():
+    if words.is_in(list(ANSWERS)).all() and not words.is_in(["0", "1"]).all():
         return Readings(
-            {"": lowered.replace_strict(_ANSWERS, default=None).cast(pl.Float64)},
+            {"": lowered.replace_strict(ANSWERS, default=None).cast(pl.Float64)},
             missing,
-            answers=True,
+            kind="answers",
         )
+    if words.head(500).str.contains("[0-9] day").any() and words.str.contains(_DURATION).all():
+        parts = lowered.set(missing, None).str.extract_groups(_DURATION).struct.unnest()
+        days, hours, minutes, seconds = parts.cast(pl.Float64).fill_null(0)
+        values = (days + (3600 * hours + 60 * minutes + seconds) / 86_400).set(missing, None)
+        return Readings({"": values}, missing, kind="durations")
     units: list[str] = []
     if text.str.contains(r"[^0-9.,' ]").any():
-        outer = rf"^([-+(]?) ?(?:{_UNIT}) ?| ?(?:{_UNIT})(\)?)$"
+        outer = rf"^([-+(]?) ?(?:{UNIT}) ?| ?(?:{UNIT})(\)?)$"
         units = _units(text.filter(~missing))
         text = text.str.replace(r'^="(.*)"$', "${1}").str.replace(outer, "${1}${2}")
         text = text.str.replace(r"[.,][-–]$", "")  # German prices: 7,-
         text = text.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")  # accountants' minus signs
-    values = {}
+    by_mark = {}
     for name in marks:
         mark = MARKS[name]
         bare = text.str.replace_many(
             [" ", "'", "," if mark == "." else ".", mark], ["", "", "", "."]
         )
         fits = text.str.contains(_pattern(mark)).fill_null(False)
-        values[name] = bare.cast(pl.Float64, strict=False).set(~fits, None)
-    first, *others = values.values()
-    return Readings({"": first} if others and first.equals(others[0]) else values, missing, units)
+        by_mark[name] = bare.cast(pl.Float64, strict=False).set(~fits, None)
+    first, *others = by_mark.values()
+    return Readings({"": first} if others and first.equals(others[0]) else by_mark, missing, units)
+
+
+def units_of(text: pl.Series) -> pl.Series:
+    """For each cell, the code of the currency beside its number, or "%"."""
+    marks = text.str.extract_groups(rf"^[^\pL0-9]*?({UNIT})[^\pL]*[0-9]|[0-9][^\pL]*?({UNIT})\W*$")
+    before, after = marks.struct.unnest()
+    return before.fill_null(after).replace(CURRENCY_MARKS)
 
 
 def _units(text: pl.Series) -> list[str]:
     """The signs in use. A bare number beside percentages counts as one more: is it 0.5 or 50?"""
-    found = text.str.extract(f"({_UNIT})").replace(_SAME_UNIT)
+    found = units_of(text)
     units = sorted(found.drop_nulls().unique())
     bare = found.is_null() & text.str.contains(r"^[-0-9.,]*[1-9][0-9.,]*$")
     return [*units, "1"] if "%" in units and bare.any() else units
@@ -198,11 +189,31 @@ class NumberReader:
         if fitting == ["point"]:
             # Files with semicolons mostly have decimal commas, and their points are in codes.
             aside = (
-                self._used is not None and column not in self._used and self._table.has_semicolons
+                self._used is not None
+                and column not in self._used
+                and self._table.separator == "semicolon"
             )
             if aside or as_text(self._table.cells[column]).str.contains(_MONTH).all():
                 return ""
+        if fitting == ["comma"] and self.lists_choices(column):
+            return ""
         return fitting[0] if len(fitting) == 1 else ""
+
+    def lists_choices(self, column: str) -> bool:
+        """Does "1,2" mean that answers 1 and 2 were ticked? Such a list never repeats an answer."""
+        if self._readings(column).fitting != ["comma"]:
+            return False
+        cells = as_text(self._table.cells[column]).head(5000).drop_nulls().str.strip_chars()
+        lists = cells.filter(cells.str.contains(",", literal=True)).unique()
+        if lists.is_empty() or not lists.str.contains(r"^[1-9][0-9]?,[1-9][0-9]?$").all():
+            return False
+        first, second = lists.str.split_exact(",", 1).struct.unnest().cast(pl.Int64)
+        if (first == second).any() or second.is_in([5, 25, 75]).all():
+            return False
+        ascending = len(lists) > 2 and bool((first < second).all())
+        others = (other for other in self._table.cells.columns if other != column)
+        commas_elsewhere = any(self._readings(other).fitting == ["comma"] for other in others)
+        return ascending or (self._table.separator == "comma" and not commas_elsewhere)
 
     def read(self, name: str) -> Numbers:
         table, column = self._table, self._table.column(name)
@@ -232,8 +243,8 @@ class NumberReader:
                 problems.append(message("mixed-units", name=name, units=["%", "1"]))
         if mark:
             notes.append(message(f"read-decimal-{mark}", name=name))
-        if found.answers:
-            notes.append(message("read-answers", name=name))
+        if found.kind:
+            notes.append(message(f"read-{found.kind}", name=name))
         if found.units:
             notes.append(message("read-unit", name=name, unit=found.units[0]))
         return Numbers(values, missing, tuple(problems), tuple(notes))
@@ -242,9 +253,11 @@ class NumberReader:
 def merged(notes: list[Message]) -> list[Message]:
     """Notes that differ only in their column, as one note each."""
     groups: dict[tuple[str, str | None], list[str]] = {}
+    counts = [note for note in notes if "count" in note.values]
     for note in notes:
-        groups.setdefault((note.code, note.values.get("unit")), []).append(note.values["name"])
-    return [
+        if note not in counts:
+            groups.setdefault((note.code, note.values.get("unit")), []).append(note.values["name"])
+    return counts + [
         message(code, names=names, **({"unit": unit} if unit else {}))
         for (code, unit), names in groups.items()
     ]

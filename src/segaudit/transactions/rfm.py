@@ -1,23 +1,26 @@
 """From a transaction log to one row for each customer, with a ledger that adds up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 import polars as pl
 
 from segaudit import limits
-from segaudit.data.dates import parse_day, read_dates
-from segaudit.data.keys import by_distinct, loosened, tidy
-from segaudit.data.numbers import NumberReader, merged
-from segaudit.data.table import Table, whole_numbers
 from segaudit.errors import Refusal, refusal, refuse_any
 from segaudit.messages import Language, Message, message
 from segaudit.protocol.transactions import RfmSettings
+from segaudit.reading.dates import parse_day, read_dates
+from segaudit.reading.keys import by_distinct, key_problems, loosened, tidy
+from segaudit.reading.numbers import NumberReader, merged
+from segaudit.reading.table import Table
+from segaudit.transactions.currency import in_one_currency
 
 # Sums are rounded to this many decimals, so that an order and its return come to exactly nothing.
 DECIMALS = 6
 _AMOUNT = pl.col("amount")
+# These rows are no purchases, or none that can be added to the others.
+_NO_AMOUNT = ("empty-rows", "headers", "footnotes", "totals", "skipped", "other-currency")
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,12 @@ class Rfm:
     def describe(self, lang: str = "en") -> list[str]:
         say = Language(lang)
         entries = (
-            say("ledger-line", what=f"ledger-{e.what}", rows=e.rows, amount=e.amount)
+            say(
+                "ledger-rows" if e.what in _NO_AMOUNT else "ledger-line",
+                what=f"ledger-{e.what}",
+                rows=e.rows,
+                amount=e.amount,
+            )
             for e in (*self.ledger, self.total)
         )
         return [*map(say, self.choices), "", *entries]
@@ -49,6 +57,8 @@ class Rfm:
 
 
 def make_rfm(table: Table, settings: RfmSettings) -> Rfm:
+    refuse_any(table.unknown(settings.columns))
+    table = in_one_currency(table, settings)
     lines, choices = _lines(table, settings)
     complete = pl.all_horizontal(pl.all().is_not_null())
     last: Any = lines["day"].max()
@@ -59,7 +69,7 @@ def make_rfm(table: Table, settings: RfmSettings) -> Rfm:
         "missing": pl.col("id").is_not_null() & ~complete,
         "outside": complete & ~pl.col("day").is_between(since, as_of),
     }
-    total = _entry("total", lines)
+    total = replace(_entry("total", lines), rows=table.rows_read)
     ledger = [_entry(what, lines.filter(rule)) for what, rule in excluded.items()]
     if any(entry.rows for entry in ledger):
         lines = lines.filter(complete & pl.col("day").is_between(since, as_of))
@@ -71,6 +81,7 @@ def make_rfm(table: Table, settings: RfmSettings) -> Rfm:
     if kept.is_empty():
         raise refusal("no-customers")
     ledger = [_entry("kept", kept), *ledger, _entry("net-zero", idle)]
+    ledger += [Entry(what, rows, 0.0) for what, rows in table.aside.items()]
     choices += [
         message("rfm-recency" if settings.as_of else "rfm-recency-last", day=as_of.isoformat()),
         *([message("rfm-since", day=since.isoformat())] if settings.since else []),
@@ -95,7 +106,6 @@ def _entry(what: str, frame: pl.DataFrame) -> Entry:
 
 def _lines(table: Table, settings: RfmSettings) -> tuple[pl.DataFrame, list[Message]]:
     """Id, day, amount and, if orders are named, occasion; and how they were read."""
-    refuse_any(table.unknown(settings.columns))
     problems: list[Message] = []
     reader = NumberReader(table, settings.decimal, settings.money)
     money = {name: reader.read(name) for name in settings.money}
@@ -118,13 +128,14 @@ def _lines(table: Table, settings: RfmSettings) -> tuple[pl.DataFrame, list[Mess
         name: n.missing for name, n in money.items()
     }
     if settings.order:
-        columns["occasion"] = by_distinct(table.cells[table.column(settings.order)], tidy)
+        columns["occasion"] = _orders(table, settings.order, problems)
         missing[settings.order] = columns["occasion"].is_null()
     for name, mask in missing.items():
         if settings.missing == "refuse" and (mask := mask & columns["id"].is_not_null()).any():
             problems.append(message("missing-values", **table.where(name, mask)))
     refuse_any(problems)
     return pl.DataFrame(columns), [
+        message("rfm-rows", count=table.top_rows + table.rows_read, top=table.top_rows),
         *table.notes,
         *merged([note for numbers in money.values() for note in numbers.notes]),
         message("rfm-dates", name=settings.date, format=date_format),
@@ -146,10 +157,7 @@ def _stray_future(days: pl.Series) -> pl.Series | None:
 def _ids(table: Table, settings: RfmSettings, problems: list[Message]) -> pl.Series:
     def convert(distinct: pl.Series) -> pl.Series:
         ids = tidy(distinct)
-        if len(mangled := ids.filter(ids.str.contains(r"^[0-9][.,][0-9]+[eE]\+[0-9]+$"))):
-            problems.append(
-                message("mangled-ids", name=settings.id, cells=mangled.sort().head(3).to_list())
-            )
+        problems.extend(key_problems(settings.id, distinct))
         spellings = pl.DataFrame({"id": ids, "key": loosened(ids)})
         if settings.ids == "exact" or spellings["key"].n_unique() == ids.n_unique():
             return ids
@@ -161,13 +169,22 @@ def _ids(table: Table, settings: RfmSettings, problems: list[Message]) -> pl.Ser
         return spellings.select(pl.col("id").min().over("key")).to_series()
 
     column = table.cells[table.column(settings.id)]
-    whole = whole_numbers(column)
+    whole = table.whole_numbers(column.name)
     # Grouping numbers is much quicker. They will do if no id begins with a zero, sign or space.
     if whole.null_count() == column.null_count() and (
         column.dtype != pl.String or not (column < "1").any()
     ):
+        problems.extend(key_problems(settings.id, whole))
         return whole
     return by_distinct(column, convert)
+
+
+def _orders(table: Table, name: str, problems: list[Message]) -> pl.Series:
+    def convert(distinct: pl.Series) -> pl.Series:
+        problems.extend(key_problems(name, distinct))
+        return tidy(distinct)
+
+    return by_distinct(table.cells[table.column(name)], convert)
 
 
 def _cancelled(lines: pl.DataFrame) -> pl.DataFrame:

@@ -6,16 +6,17 @@ import numpy as np
 import polars as pl
 
 from segaudit import limits
-from segaudit.data.customers import Customers
-from segaudit.data.keys import read_ids, read_labels
-from segaudit.data.numbers import NumberReader, Numbers, merged
-from segaudit.data.suggest import suggest
-from segaudit.data.table import Table
-from segaudit.errors import Refusal, refusal, refuse_any
+from segaudit.customers.chooser import choose, chosen_variables, left_out
+from segaudit.customers.model import Customers
+from segaudit.customers.variables import ColumnReader, value_problems
+from segaudit.errors import Refusal, refuse_any
 from segaudit.messages import Message, message
-from segaudit.method import features
 from segaudit.method.streams import classic_suits
-from segaudit.protocol.model import Protocol, Variable
+from segaudit.protocol.model import Protocol
+from segaudit.reading.keys import read_ids
+from segaudit.reading.labels import read_labels
+from segaudit.reading.numbers import Numbers, merged
+from segaudit.reading.table import Table
 
 
 def check(
@@ -23,10 +24,11 @@ def check(
 ) -> tuple[Customers, Protocol]:
     """The customers, and the protocol with all that the table decides filled in."""
     problems, notes = list(table.unknown(protocol.columns)), list(table.notes)
-    reader = NumberReader(table, protocol.decimal, protocol.columns if protocol.variables else ())
+    reader = ColumnReader(table, protocol)
     missing: dict[str, np.ndarray] = {}
-    ids = labels = None
+    ids = labels = worth = None
     names: list[str] = []
+    choice: list[Message] = []
     if protocol.labels and table.find(protocol.labels):
         try:
             labels, names, spellings = read_labels(table, protocol.labels)
@@ -35,20 +37,31 @@ def check(
         except Refusal as error:
             problems += error.problems
     if not protocol.variables:
-        protocol = _with_numeric_columns(table, reader, protocol, labels, notes)
+        refuse_any(problems)
+        choices = choose(table, reader, protocol, labels)
+        protocol = protocol.replace(variables=chosen_variables(choices))
+        choice = [message("read-all-columns", names=protocol.variable_names), *left_out(choices)]
     refuse_any(_too_large(table.cells.height, protocol))
     problems += _double_roles(table, protocol)
     if protocol.id and table.find(protocol.id):
-        ids, repeated = read_ids(table.cells[table.column(protocol.id)])
+        ids, repeated, _ = read = read_ids(table, protocol.id)
         missing[protocol.id] = ids.is_null().to_numpy()
-        if repeated.any():
+        problems += (rounded := read.problems(protocol.id))
+        if repeated.any() and not rounded:
             problems.append(message("duplicate-ids", **table.where(protocol.id, repeated)))
-    numeric = dict.fromkeys(filter(None, [*protocol.variable_names, protocol.value]))
-    numbers = {name: reader.read(name) for name in numeric if table.find(name)}
-    for name, column in numbers.items():
+    columns = {name: reader.read(name) for name in protocol.variable_names if table.find(name)}
+    problems += reader.code_problems(list(columns))
+    number_notes = [note for column in columns.values() for note in column.notes]
+    for name, column in columns.items():
         problems += column.problems
-        missing[name] = column.missing.to_numpy()
-    notes += merged([note for column in numbers.values() for note in column.notes])
+        missing[name] = column.missing
+    if protocol.value and table.find(protocol.value):
+        worth = reader.numbers.read(protocol.value)
+        if protocol.value not in columns:
+            problems += worth.problems
+            number_notes += worth.notes
+            missing[protocol.value] = worth.missing.to_numpy()
+    notes += merged(number_notes)
 
     problems += [message("empty-column", name=name) for name, mask in missing.items() if mask.all()]
     gaps = {name: mask for name, mask in missing.items() if mask.any() and not mask.all()}
@@ -62,17 +75,17 @@ def check(
         notes.append(message("read-dropped", **table.rows_at(dropped), columns=list(gaps)))
     values = np.empty((table.cells.height - len(dropped), len(protocol.variables)), order="F")
     for column_values, variable in zip(values.T, protocol.variables, strict=True):
-        if variable.name not in numbers:
+        if variable.name not in columns:
             column_values[:] = np.nan
         else:
             # Adding 0 turns -0 into 0, which a digest would tell apart.
-            np.add(numbers[variable.name].values.to_numpy()[kept], 0.0, out=column_values)
-            problems += _variable_problems(table, variable, column_values, kept, protocol.scale)
-    value = (
-        numbers[protocol.value].values.to_numpy()[kept] + 0.0 if protocol.value in numbers else None
-    )
-    if value is not None and protocol.value:
-        problems += _value_problems(table, protocol.value, numbers[protocol.value], value)
+            np.add(columns[variable.name].values[kept], 0.0, out=column_values)
+            problems += value_problems(table, variable, column_values, kept, protocol.scale)
+    value = dropped_value = None
+    if worth is not None and protocol.value:
+        value = worth.values.to_numpy()[kept] + 0.0
+        dropped_value = float(worth.values.gather(dropped).sum())
+        problems += _value_problems(table, protocol.value, worth, value)
     if labels is not None:
         present, labels = (
             np.unique(labels[kept], return_inverse=True) if gaps else (range(len(names)), labels)
@@ -83,6 +96,7 @@ def check(
         ids = ids.filter(kept)
     problems += _size_problems(values, ids, protocol)
     refuse_any(problems)
+    notes.append(table.account(len(values)))
     customers = Customers(
         values,
         table.rows[kept],
@@ -92,32 +106,11 @@ def check(
         value,
         table.source,
         labels_source,
-        tuple(notes),
+        (*choice, *notes),
         tuple(table.rows[dropped].tolist()),
+        dropped_value,
     )
     return customers, _described(table, protocol)
-
-
-def _with_numeric_columns(
-    table: Table,
-    reader: NumberReader,
-    protocol: Protocol,
-    labels: np.ndarray | None,
-    notes: list[Message],
-) -> Protocol:
-    """With no variable named, every column that can be one is, untransformed."""
-    taken = [table.find(name) for name in (protocol.id, protocol.labels) if name]
-    refuse_any(table.unknown(table.twins))
-    positions = [name for name in table.cells.columns if name not in taken]
-    if table.typed and all(map(str.isdigit, positions)):  # an array holds nothing but variables
-        return protocol.replace(variables=positions)
-    columns = [column for column in suggest(table, reader, labels) if column.name not in taken]
-    chosen = [column.name for column in columns if column.role == "variable"]
-    if not chosen:
-        raise refusal("no-variables")
-    notes.append(message("read-all-columns", names=chosen))
-    notes += [column.why_left_out for column in columns if column.role != "variable"]
-    return protocol.replace(variables=chosen)
 
 
 def _with_delivered_k(protocol: Protocol, count: int, problems: list[Message]) -> Protocol:
@@ -154,39 +147,6 @@ def _double_roles(table: Table, protocol: Protocol) -> Iterator[Message]:
         if (column := table.find(name)) and column in seen:
             yield message("two-roles", name=name)
         seen.add(column)
-
-
-def _variable_problems(
-    table: Table, variable: Variable, values: np.ndarray, kept: np.ndarray | slice, scale: str
-) -> Iterator[Message]:
-    def where(mask: np.ndarray) -> dict[str, object]:
-        everywhere = np.zeros(len(table.rows), bool)
-        everywhere[kept] = mask
-        return table.where(variable.name, everywhere)
-
-    if not len(values):
-        return
-    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
-    if np.abs(ends).max() > limits.MAGNITUDE:
-        yield message("not-finite", **where(np.abs(values) > limits.MAGNITUDE))
-    elif features.outside_domain(ends, variable.transform).any():
-        code = "log-of-zero" if ends[0] == 0 else "log-of-negative"
-        yield message(
-            code,
-            transform=variable.transform,
-            **where(features.outside_domain(values, variable.transform)),
-        )
-    elif (
-        np.ptp(features.transformed(ends, variable.transform)) < 1 / limits.MAGNITUDE
-        and len(values) > 1
-    ):
-        yield message("constant-variable", name=variable.name, value=float(ends[0]))
-    elif (
-        scale == "robust"
-        and features.centre_and_spread(features.transformed(values, variable.transform), scale)[1]
-        == 0
-    ):
-        yield message("no-spread", name=variable.name)
 
 
 def _value_problems(

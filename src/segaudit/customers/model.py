@@ -23,6 +23,7 @@ class Customers:
     labels_source: str | None = None
     reading: tuple[Message, ...] = ()
     dropped_rows: tuple[int, ...] = ()
+    dropped_value: float | None = None  # as far as it is known
     source_digest: str = ""  # set by `arranged`: the digest before that
 
     def digest(self) -> str:
@@ -64,6 +65,13 @@ class Customers:
     @cached_property
     def source_order(self) -> np.ndarray:
         return np.argsort(self.rows, kind="stable")
+
+    @property
+    def dropped_value_share(self) -> float | None:
+        if self.value is None or self.dropped_value is None:
+            return None
+        whole = self.dropped_value + float(self.value.sum())
+        return self.dropped_value / whole if whole > 0 else None
 
     def value_of(self, members: np.ndarray) -> tuple[float | None, float | None]:
         """The value of some customers, and its share of everyone's."""

@@ -4,18 +4,24 @@ from typing import IO
 
 import polars as pl
 
-from segaudit.data.table import distinct_names
+from segaudit.reading.table import distinct_names
 
-_RUNS = r"^(\s*[=+\-@']|[\t\r])"
+_RUNS = r"^(\s*[=+\-@]|[\t\r])"
+# A number with a sign, such as a phone number, calls nothing, and must still join as an id.
+_HARMLESS = r"^[-+][0-9][0-9 .,/()-]*$"
 
 
 def _inert(text: pl.Series) -> pl.Series:
-    runs = (text.str.contains(_RUNS) & ~text.str.contains(r"^-[0-9]+$")).fill_null(False)
+    runs = (text.str.contains(_RUNS) & ~text.str.contains(_HARMLESS)).fill_null(False)
     return ("'" + text).zip_with(runs, text).alias(text.name) if runs.any() else text
 
 
+def restorable(text: pl.Series) -> pl.Series:
+    """With a leading apostrophe doubled, `restored` gives back exactly what was written."""
+    return text.str.replace("^'", "''")
+
+
 def restored(text: pl.Series) -> pl.Series:
-    """The inverse; it is exact because a leading apostrophe is itself given one more."""
     return text.str.strip_prefix("'")
 
 

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,36 @@ from segaudit.errors import nearest_name, refusal
 from segaudit.messages import LISTED, Message, message
 
 _SPACING = re.compile(r"[\s_\u200b\ufeff]+")
+_ID_NAME = re.compile(
+    r"\b(?:[ug]u?id|id|nr|no|key)$|^(?:index|level 0|unnamed 0|index level 0|row number)$"
+    r"|(?:kunden|konto|mitglieds|karten|vertrags) ?(?:nr|nummer)"
+    r"|(?:customer|cust|user|client|respondent|member|account) ?(?:id|number|num)$"
+)
 
 
+@lru_cache(20_000)
 def name_key(name: str) -> str:
     """Names and labels that differ only in letter case or spacing are the same."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     return _SPACING.sub(" ", folded).strip()
+
+
+def names_found(row: Sequence[str], wanted: Sequence[str]) -> int:
+    return len(_keys(tuple(wanted)).intersection(map(name_key, row))) if wanted else 0
+
+
+@lru_cache(1)
+def _keys(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(name_key, names))
+
+
+def name_words(name: str) -> str:
+    """ "CustomerID" and "customer_id" are both "customer id"."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-zß-ü])(?=[A-Z])", " ", name).lower()))
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.search(name_words(name)))
 
 
 def allowed_width(width: int, source: str, rows: int = 1) -> int:
@@ -49,6 +74,15 @@ def distinct_names(names: Iterable[str]) -> tuple[list[str], frozenset[str]]:
 
 
 @dataclass(frozen=True)
+class Wanted:
+    """What is declared of a table's columns. It helps to find separator, sheet, header and rows."""
+
+    names: Sequence[str] = ()
+    id: str | None = None
+    date: str | None = None
+
+
+@dataclass(frozen=True)
 class Table:
     """`cells` holds text, or the source's own types. `rows` are the user's row numbers."""
 
@@ -57,7 +91,10 @@ class Table:
     source: str
     notes: tuple[Message, ...] = ()
     twins: frozenset[str] = frozenset()
-    typed: bool = False  # the source is made of records, not of lines or cells
+    positional: bool = False  # an array: its columns have numbers, not names
+    separator: str | None = None
+    top_rows: int = 0  # the header and all above it
+    aside: dict[str, int] = field(default_factory=dict)  # how many rows of each kind are no records
     # A workbook's column can mix text and stored numbers; only the text needs to be parsed.
     stored: pl.DataFrame | None = None
     # The number of fields in each row that has the wrong number, else 0.
@@ -65,9 +102,29 @@ class Table:
     value_labels: dict[str, dict[float | str, str]] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)
 
+    _whole: dict[str, pl.Series] = field(default_factory=dict, init=False)
+
+    def whole_numbers(self, column: str) -> pl.Series:
+        """Kept, since both the search for strays and the check of ids ask for it."""
+        if column not in self._whole:
+            self._whole[column] = whole_numbers(self.cells[column])
+        return self._whole[column]
+
     @property
-    def has_semicolons(self) -> bool:
-        return any(note.values.get("separator") == "separator-semicolon" for note in self.notes)
+    def rows_read(self) -> int:
+        """All rows of the source but its header and titles."""
+        return self.cells.height + sum(self.aside.values())
+
+    def account(self, used: int) -> Message:
+        """Where every row of the source went."""
+        return message(
+            "read-account",
+            count=self.top_rows + self.rows_read,
+            top=self.top_rows,
+            aside=sum(self.aside.values()),
+            dropped=self.cells.height - used,
+            used=used,
+        )
 
     def find(self, name: str) -> str | None:
         """The column that a declared name means, if there is exactly one."""
@@ -97,12 +154,11 @@ class Table:
     def where(self, name: str, mask: pl.Series | np.ndarray) -> dict[str, object]:
         """For a message: the column, and the count, row numbers and cells that `mask` marks."""
         places = np.flatnonzero(np.asarray(mask))
-        cells = self.cells[self.column(name)].gather(places[:3]).to_list()
+        cells = as_text(self.cells[self.column(name)].gather(places[:3])).to_list()
         return {"name": name, "cells": [str(cell) for cell in cells], **self.rows_at(places)}
 
     def rows_at(self, places: np.ndarray) -> dict[str, object]:
-        shown = [str(row) for row in self.rows[places[: LISTED - 1]]]
-        return {"count": len(places), "rows": shown + ["…"] * (len(places) > len(shown))}
+        return _counted(self.rows[places])
 
     def keep(self, mask: np.ndarray) -> "Table":
         return replace(
@@ -113,8 +169,30 @@ class Table:
             ragged=None if self.ragged is None else self.ragged[mask],
         )
 
+    def setting_aside(self, places: dict[str, np.ndarray]) -> "Table":
+        table, kept = self, np.ones(self.cells.height, bool)
+        for kind, own in places.items():
+            table, kept[own] = table.counting_aside(kind, self.rows[own]), False
+        return table if kept.all() else table.keep(kept)
+
+    def counting_aside(self, kind: str, rows: np.ndarray) -> "Table":
+        if not len(rows):
+            return self
+        noted = self.noting(message(f"read-{kind}", **_counted(rows)))
+        return replace(noted, aside=self.aside | {kind: len(rows)})
+
+    def with_column(self, column: pl.Series) -> "Table":
+        none = pl.lit(None, pl.Float64).alias(column.name)
+        stored = None if self.stored is None else self.stored.with_columns(none)
+        return replace(self, cells=self.cells.with_columns(column), stored=stored)
+
     def noting(self, *notes: Message) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
+
+
+def _counted(rows: np.ndarray) -> dict[str, object]:
+    shown = [str(row) for row in rows[: LISTED - 1]]
+    return {"count": len(rows), "rows": shown + ["…"] * (len(rows) > len(shown))}
 
 
 def computed(column: pl.Series, expression: pl.Expr) -> pl.Series:
@@ -131,12 +209,23 @@ def whole_numbers(column: pl.Series) -> pl.Series:
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        return pl.Series(
-            column.name,
-            [None if cell is None else str(cell) for cell in column.to_list()],
-            pl.String,
-        )
+    """Works on every type, since a column that is not used must never fail a run."""
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return column.cast(pl.String)
+    if column.dtype.is_decimal():
+        return column.cast(pl.String).str.replace(r"(\.[0-9]*[1-9])0*$|\.0*$", "${1}")
+    if column.dtype in (pl.Date, pl.Datetime) and _beyond_the_calendar(column):
+        column = column.to_physical()
+    if not column.dtype.is_nested() and column.dtype not in (pl.Object, pl.Binary, pl.Duration):
+        return column.cast(pl.String)
+    try:
+        cells = column.to_list()
+    except (OverflowError, ValueError, pl.exceptions.PanicException):  # past Python's own range
+        cells = column.to_physical().to_list()
+    return pl.Series(column.name, [None if c is None else str(c) for c in cells], pl.String)
+
+
+def _beyond_the_calendar(column: pl.Series) -> bool:
+    unit = getattr(column.dtype, "time_unit", None)
+    per_day = {None: 1, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}[unit]
+    return bool((column.to_physical().cast(pl.Float64).abs() > 90_000_000 * per_day).any())

@@ -1,0 +1,139 @@
+"""A variable's column as numbers, with "no answer" codes taken out; and what can be wrong in it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from segaudit import limits
+from segaudit.messages import Message, message
+from segaudit.method import features
+from segaudit.protocol.model import Protocol, Variable
+from segaudit.reading.numbers import NumberReader
+from segaudit.reading.table import Table, as_text
+
+# The codes in use for "no answer", "don't know" and "not asked".
+_CODE = re.compile(r"-\d+|9+[0-8]?|8+|77+|66+|55+")
+_LONGEST_SCALE = 11
+
+
+@dataclass(frozen=True)
+class Column:
+    values: np.ndarray  # NaN wherever a cell is missing or is no number
+    missing: np.ndarray
+    problems: tuple[Message, ...]
+    notes: tuple[Message, ...]
+    is_text: bool
+
+
+class ColumnReader:
+    def __init__(self, table: Table, protocol: Protocol) -> None:
+        codes = [code for code in protocol.missing_codes if code != "none"]
+        self._codes = [code for code in codes if not isinstance(code, str)]
+        self._words = [code.lower() for code in codes if isinstance(code, str)]
+        self._table, self._protocol = table, protocol
+        used = protocol.columns if protocol.variables else ()
+        self.numbers = NumberReader(self._without_words(table), protocol.decimal, used)
+        self._read: dict[str, Column] = {}
+
+    def _without_words(self, table: Table) -> Table:
+        if not self._words:
+            return table
+        texts = [c for c in table.cells.get_columns() if c.dtype in (pl.String, pl.Categorical)]
+        blanked = [as_text(column).set(self._worded(column), None) for column in texts]
+        return replace(table, cells=table.cells.with_columns(blanked))
+
+    def _worded(self, column: pl.Series) -> pl.Series:
+        cells = as_text(column).str.strip_chars().str.to_lowercase()
+        return cells.is_in(self._words).fill_null(False)
+
+    def lists_choices(self, name: str) -> bool:
+        return self.numbers.lists_choices(self._table.column(name))
+
+    def read(self, name: str) -> Column:
+        if name not in self._read:
+            self._read[name] = self._column(name)
+        return self._read[name]
+
+    def _column(self, name: str) -> Column:
+        numbers = self.numbers.read(name)
+        values, missing = numbers.values.to_numpy(), numbers.missing.to_numpy()
+        problems, notes = numbers.problems, numbers.notes
+        coded = np.isin(values, self._codes) if self._codes else np.zeros(0, bool)
+        if coded.any():
+            values, missing = np.where(coded, np.nan, values), missing | coded
+        count = int(coded.sum())
+        if self._words:
+            count += int(self._worded(self._table.cells[self._table.column(name)]).sum())
+        if count:
+            notes += (message("read-codes", name=name, count=count),)
+        if self._protocol.decimal is None and self.lists_choices(name):
+            listed = as_text(self._table.cells[self._table.column(name)]).str.contains(",")
+            problems += (message("choices", **self._table.where(name, listed.fill_null(False))),)
+        return Column(values, missing, problems, notes, numbers.is_text)
+
+    def code_problems(self, names: list[str]) -> list[Message]:
+        """Numbers far outside a rating scale, unless the declaration says that they are real."""
+        if "none" in self._protocol.missing_codes:
+            return []
+        found = {name: codes for name in names if (codes := far_codes(self.read(name).values))}
+        if not found:
+            return []
+        codes = sorted({code for own in found.values() for code in own})
+        option = ",".join(map(str, [*self._codes, *self._words, *codes]))
+        return [message("far-codes", names=list(found), codes=codes, option=option)]
+
+
+def far_codes(values: np.ndarray) -> list[int]:
+    """The values that look like "no answer", if all the others make a short scale."""
+    # The first rows rule out nearly every column that is no scale.
+    if len(np.unique(values[:500])) > _LONGEST_SCALE + 6:
+        return []
+    levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    if len(levels) > _LONGEST_SCALE + 5 or len(levels) < 3 or (levels != levels.round()).any():
+        return []
+    runs = np.split(np.arange(len(levels)), np.flatnonzero(np.diff(levels) > 2) + 1)
+    scales = [run for run in runs if len(run) > 1 and -5 <= levels[run[0]] <= 3]
+    if not scales:
+        return []
+    scale = max(scales, key=lambda run: counts[run].sum())
+    if len(scale) > 4 and levels[scale[0]] == -1 and levels[scale[1]] == 1:
+        scale = scale[1:]
+    outside = np.setdiff1d(np.arange(len(levels)), scale)
+    codes = [int(level) for level in levels[outside]]
+    if levels[scale[-1]] > _LONGEST_SCALE or not all(_CODE.fullmatch(str(c)) for c in codes):
+        return []
+    # A count thins out at its top, and a two-sided score at both ends, with the odd value beyond.
+    natural = range(-9 if levels[scale[0]] < 0 else 0, 10)
+    rare = max(3, 0.01 * counts.sum(), counts[scale[-1]] / 20)
+    return [c for c, n in zip(codes, counts[outside], strict=True) if c not in natural or n >= rare]
+
+
+def value_problems(
+    table: Table, variable: Variable, values: np.ndarray, kept: np.ndarray | slice, scale: str
+) -> Iterator[Message]:
+    """`values` are those of the rows that are `kept`."""
+
+    def where(mask: np.ndarray) -> dict[str, object]:
+        everywhere = np.zeros(len(table.rows), bool)
+        everywhere[kept] = mask
+        return table.where(variable.name, everywhere)
+
+    if not len(values):
+        return
+    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+    if np.abs(ends).max() > limits.MAGNITUDE:
+        yield message("not-finite", **where(np.abs(values) > limits.MAGNITUDE))
+    elif features.outside_domain(ends, variable.transform).any():
+        code = "log-of-zero" if ends[0] == 0 else "log-of-negative"
+        outside = features.outside_domain(values, variable.transform)
+        yield message(code, transform=variable.transform, **where(outside))
+    elif np.ptp(features.transformed(ends, variable.transform)) < 1 / limits.MAGNITUDE:
+        if len(values) > 1:
+            yield message("constant-variable", name=variable.name, value=float(ends[0]))
+    elif scale == "robust":
+        changed = features.transformed(values, variable.transform)
+        if features.centre_and_spread(changed, scale)[1] == 0:
+            yield message("no-spread", name=variable.name)
