@@ -11,7 +11,6 @@ import numpy as np
 from populations import CLOUDS, KS, cloud, groups, table
 
 import segaudit
-from segaudit.method import features, gap
 
 SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 4711
 FILES = {360: 6, 2000: 4, 20_000: 1}  # for each scenario, k and number of variables
@@ -26,20 +25,10 @@ LAYOUTS = [
     ("grid", "grid", [4, 6], "z"),
 ]
 SHRUNK_BY_SCALING = [name for name, *_ in LAYOUTS[4:]]
-SINGLE_LOOK = gap.Look(half_width=4, middles=(9, 12, 15), depth=0.75, least_z=2.0)
-
-
-def by_single_look(values, solution, scale="z"):
-    """Would every pair have a gap by the midway look alone, at z = 2?"""
-    points = features.scaled(values, ["none"] * values.shape[1], scale)
-    if (smooth := gap.spread_ties(points, segaudit.Protocol().seed)) is None:
-        return False
-    lines = gap.line_histograms(smooth, np.array([each.centre for each in solution.segments]))
-    return all(map(SINGLE_LOOK.dips, lines.values()))
 
 
 def outcomes(values, ks, scale="z"):
-    """For each k: STABLE, natural, STABLE under classic, natural by a single look."""
+    """For each k: STABLE, natural, STABLE under classic."""
     standard = segaudit.audit(values, k=ks, scale=scale, variables=range(values.shape[1]))
     for solution in standard.solutions:
         try:
@@ -50,12 +39,10 @@ def outcomes(values, ks, scale="z"):
             )
         except segaudit.Refusal:  # a resample ran a segment empty
             classic = None
-        single = solution.structure != "constructive" and by_single_look(values, solution, scale)
         yield (
             solution.flag == "STABLE",
             solution.structure == "natural",
             classic == "STABLE",
-            single,
         )
 
 
@@ -140,7 +127,6 @@ def report(runs):
                 "STABLE %",
                 "natural %",
                 "classic STABLE %",
-                "natural %, single look",
             ],
             lines,
         )
@@ -175,7 +161,7 @@ def borderline_errors():
 
 
 def false_gaps():
-    """Gaps between all segments of a cloud are too rare for the main table to compare checks."""
+    """Gaps between all segments of a cloud are too rare for the main table to count."""
     barely = {"resamples": 2, "permutations": 1, "reference_resamples": 2}
     found = []
     for (rows, files), variables in product({360: 100, 2000: 60, 20_000: 4}.items(), VARIABLES):
@@ -183,11 +169,11 @@ def false_gaps():
         for kind in CLOUDS[:-1] * files:
             values = cloud(kind, rows, variables, random)
             for each in segaudit.audit(values, k=KS, **barely).solutions:
-                found.append((each.pairs_without_gap == (), by_single_look(values, each)))
+                found.append(each.pairs_without_gap == ())
     print(
         table(
-            ["clouds cut", "all gaps found", "by a single look"],
-            [[len(found), *np.sum(found, axis=0)]],
+            ["clouds cut", "all gaps found"],
+            [[len(found), sum(found)]],
         )
     )
 

@@ -11,30 +11,31 @@ from populations import KS, SHAPES, table, timing_input
 from sklearn.cluster import KMeans as Peer
 from threadpoolctl import threadpool_limits
 
-from segaudit.clusterers.contract import Job, Points
-from segaudit.clusterers.kmeans import KMeans
-from segaudit.clusterers.tiles import Sample
-from segaudit.method import agreement, segments
-from segaudit.method.streams import Stream
-from segaudit.method.uncertainty import mean_of
+from segaudit.checks.uncertainty import mean_of
+from segaudit.numerics import agreement, segments
+from segaudit.numerics.streams import Stream
+from segaudit.recipes.contract import Draw
+from segaudit.recipes.kmeans.method import KMeans
+from segaudit.recipes.kmeans.tiles import Sample
+from segaudit.recipes.points import Job, Points
 
 
 def plain_loop(job, number):
-    drawn = np.flatnonzero(job.counts)
-    sample = Sample(job.points.tiles, drawn, job.counts[drawn])
+    drawn = np.flatnonzero(job.weights)
+    sample = Sample(job.points.tiles, drawn, job.weights[drawn])
     for k in KS:
         chances = np.random.default_rng([number, k]).random((10, k, 2 + int(np.log(k))))
-        fits = sample.improve(sample.greedy_starts(chances), 0.0, 300, job.stop, exact=True)
+        fits = sample.improve(sample.greedy_starts(chances), 0.0, 300, job.draw.stop, exact=True)
         yield job.points.tiles.nearest(fits[0][1])
 
 
 def excess(job, partitions, number):
     """Our sum of squares over scikit-learn's, less 1, for each k."""
-    rows = np.repeat(np.arange(len(job.counts)), job.counts)
-    values, drawn = job.points.values, job.counts > 0
+    rows = np.repeat(np.arange(len(job.weights)), job.weights)
+    values, drawn = job.points.values, job.weights > 0
     for k, labels in zip(KS, partitions, strict=True):
         theirs = Peer(k, n_init=10, random_state=number).fit(
-            values[drawn], sample_weight=job.counts[drawn]
+            values[drawn], sample_weight=job.weights[drawn]
         )
         centres = segments.means(values[rows], labels[rows], k)
         yield (
@@ -45,19 +46,19 @@ def excess(job, partitions, number):
 
 def compare(values, resamples, with_peer):
     points = Points(np.asfortranarray(values))
-    whole = list(
-        KMeans().partitions(Job(points, np.ones(len(values), np.int32), points, 0, True), KS)
-    )
+
+    def fit(counts, key, whole_file=False):
+        job = Job(points, counts, points, Draw(counts, key, whole_file))
+        return job, [placement.labels for placement in KMeans().fit(job, KS)]
+
+    whole = fit(np.ones(len(values), np.int32), 0, True)[1]
 
     def scores(partitions):
         tables = map(agreement.cross_table, whole, KS, partitions)
         return np.concatenate([agreement.best_jaccard(each) for each in tables])
 
     def one(number):
-        job = Job(
-            points, Stream(False, 1, "fidelity").counts(number, len(values)), points, number + 1
-        )
-        ours = list(KMeans().partitions(job, KS))
+        job, ours = fit(Stream(False, 1, "fidelity").counts(number, len(values)), number + 1)
         with threadpool_limits(1):
             above = list(excess(job, ours, number)) if number < with_peer else []
         return scores(ours), scores(plain_loop(job, number)), above

@@ -14,10 +14,12 @@ import pyreadstat
 from files import OPTIONS, VARIABLES, customers, seconds, transactions
 from populations import table, timing_input
 from reading import read_and_check
+from sklearn.preprocessing import scale
 from startup import SEGAUDIT
 
 import segaudit
-from segaudit.method import features, gap, segments
+from segaudit.checks import gap
+from segaudit.numerics import segments
 
 ROWS = (10_000, 100_000, 1_000_000)
 AT_FOUR = {"variables": VARIABLES, "id": "id", "k": 4, "proposed": 4}
@@ -142,7 +144,7 @@ def by_rows(rows, page):
         )
     (result,) = results
     labels = result.customer_table()["segment"].cast(int).to_numpy() - 1
-    points = features.scaled(frame.drop("id").to_numpy(), list(VARIABLES.values()), "z")
+    points = np.asfortranarray(scale(np.log(frame.drop("id").to_numpy())))
     yield (
         "gap check",
         seconds(

@@ -10,9 +10,8 @@ from click.testing import CliRunner
 
 import segaudit
 from segaudit import example
-from segaudit.api.inputs import load_table
+from segaudit.api import inputs
 from segaudit.cli.commands import main
-from segaudit.customers.check import check
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -48,7 +47,7 @@ def delivered(names=("Gold", "Silver", "Bronze")):
 
 def checked(source, **settings):
     protocol = segaudit.Protocol(**{"k": 2} | settings)
-    return check(load_table(source, protocol)[0], protocol)[0]
+    return inputs.checked(inputs.Inputs(source), protocol).customers
 
 
 def refused(call, *arguments, **settings):

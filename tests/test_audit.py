@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import stats
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 from support import NOT_STABLE, QUICK, RFM, STABLE, blobs, refused
 
 import segaudit
@@ -254,3 +257,31 @@ def test_cautions_name_their_evidence(demo):
     random = np.random.default_rng(0)
     survey = np.clip(random.integers(1, 6, (300, 1)) + random.integers(-1, 2, (300, 8)), 1, 5)
     assert cautions(survey)["caution-answer-style"]["share"] > 0.9
+
+
+def test_the_interval_of_the_difference_holds_the_noise_of_the_reference(demo):
+    solution = demo[3]
+    own = solution.weakest - solution.weakest_interval[0]
+    references = solution.reference_by_permutation
+    theirs = stats.t.ppf(0.975, len(references) - 1) * stats.sem(references)
+    assert theirs > 2 * own
+    assert solution.difference - solution.difference_interval[0] == pytest.approx(
+        np.hypot(own, theirs), abs=1e-6
+    )
+
+
+def test_the_variant_ari_is_the_adjusted_rand_index_of_the_whole_partition():
+    fits = []
+
+    class Recorded(KMeans):
+        def predict(self, rows):
+            fits.append((rows.sum(axis=1), super().predict(rows)))
+            return fits[-1][1]
+
+    result = segaudit.audit(
+        blobs(200, 3, 2)[0], k=3, clusterer=Recorded(), variant="ari", threads=1, **QUICK
+    )
+    whole, *rebuilt = (labels for rows, labels in fits if np.array_equal(rows, fits[0][0]))
+    expected = np.mean([adjusted_rand_score(whole, labels) for labels in rebuilt])
+    assert len(rebuilt) == QUICK["resamples"]
+    assert result.variants[0].solutions[0].weakest == pytest.approx(expected)

@@ -3,12 +3,16 @@ import os
 import signal
 import socket
 
+import polars as pl
 import pytest
 from distributed import Client, LocalCluster
+from sklearn.cluster import KMeans
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from support import QUICK, RFM, blobs, cli, delivered, refused
 
 import segaudit
-from segaudit.run import cluster
+from segaudit.resampling import dask_workers
 
 LOCAL = {
     "protocol": "tcp://",
@@ -52,13 +56,29 @@ def test_a_cluster_gives_the_same_bits_by_address(client, demo, here):
     ] * 3
 
 
+def test_every_step_and_a_whole_model_give_the_same_bits_there(client):
+    frame = delivered().with_columns(weight=pl.col("customer_id") % 3 + 0.5)
+    variables = {"recency": "box-cox", "basket": "yeo-johnson", "segment": "one-hot"}
+    model = make_pipeline(StandardScaler(), KMeans())
+    for settings in (
+        {"variables": variables, "cap": "iqr", "pca": 2, "weight": "weight"},
+        {"variables": list(RFM), "model": model, "weight": "weight"},
+    ):
+        there, local = (
+            segaudit.audit(frame, k=3, scheduler=s, **settings, **QUICK) for s in (client, None)
+        )
+        assert there.solutions == local.solutions
+
+
 def test_the_data_is_sent_once(client, monkeypatch):
-    shared, share = [], cluster.Cluster.share
+    shared, share = [], dask_workers.DaskWorkers.share
     monkeypatch.setattr(
-        cluster.Cluster, "share", lambda self, value: shared.append(value) or share(self, value)
+        dask_workers.DaskWorkers,
+        "share",
+        lambda self, value: shared.append(value) or share(self, value),
     )
     segaudit.audit(delivered(), variables=RFM, k=3, scheduler=client)
-    assert [type(value).__name__ for value in shared] == ["ndarray"] + [
+    assert [type(value).__name__ for value in shared] == ["Variables", "Prepared"] + [
         "dict"
     ] * 6  # then each file's partitions
 
@@ -87,7 +107,7 @@ def test_a_worker_killed_midway_changes_nothing(client):
 
 
 def test_an_unreachable_or_empty_cluster_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(dask_workers, "CONNECT_SECONDS", 1)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         assert "No Dask scheduler answers" in refused(

@@ -6,11 +6,12 @@ from sklearn.cluster import KMeans as Peer
 from sklearn.metrics import adjusted_rand_score
 from support import blobs
 
-from segaudit.clusterers.contract import Job, Points
-from segaudit.clusterers.kmeans import KMeans
-from segaudit.clusterers.tiles import Sample, Tiles
-from segaudit.clusterers.ward import Ward
-from segaudit.method.streams import Stream
+from segaudit.numerics.streams import Stream
+from segaudit.recipes.contract import Draw
+from segaudit.recipes.kmeans.method import KMeans
+from segaudit.recipes.kmeans.tiles import Sample, Tiles
+from segaudit.recipes.points import Job, Points
+from segaudit.recipes.ward import Ward
 
 GO = np.zeros(1, bool)
 
@@ -26,7 +27,12 @@ def improved(rows, counts, start, exact=True, steps=300):
 
 def job_for(rows, counts=None, key=1):
     points = Points(rows)
-    return Job(points, np.ones(len(rows), np.int32) if counts is None else counts, points, key)
+    counts = np.ones(len(rows), np.int32) if counts is None else counts
+    return Job(points, counts, points, Draw(counts, key))
+
+
+def partitions(method, job, ks):
+    return (placement.labels for placement in method.fit(job, ks))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +68,7 @@ def test_a_start_that_runs_a_segment_empty_drops_out():
 def test_labels_are_the_nearest_final_centre(rows, k, farthest_first):
     job, method = job_for(np.array(rows, float)), KMeans(farthest_first)
     centres = next(method.centres(job, [k])) + job.points.tiles.origin
-    labels = next(method.partitions(job, [k]))
+    labels = next(partitions(method, job, [k]))
     assert labels.tolist() == naive.squared(job.points.values, centres).argmin(axis=1).tolist()
     assert len(set(labels)) == k
 
@@ -88,13 +94,13 @@ def test_the_race_is_as_good_as_scikit_learns_ten_starts():
 def test_the_race_finds_a_handful_of_far_customers(key):
     values = blobs(100_000, 2)[0]
     values[:3] += 900
-    labels = next(KMeans().partitions(job_for(values, key=key), [3]))
+    labels = next(partitions(KMeans(), job_for(values, key=key), [3]))
     assert (labels == labels[0]).sum() == 3
 
 
 def test_the_race_finds_a_rare_row_that_its_parts_lack():
     values = np.repeat([[-1.0], [1.0], [0.0]], [50_000, 50_000, 1], axis=0)
-    assert sorted(np.bincount(next(KMeans().partitions(job_for(values), [3])))) == [
+    assert sorted(np.bincount(next(partitions(KMeans(), job_for(values), [3])))) == [
         1,
         50_000,
         50_000,
@@ -107,11 +113,11 @@ def test_ward_on_counts_equals_scipy_on_repeated_rows(seed):
     counts = Stream(False, seed, "test").counts(0, 150)
     tree = linkage(np.repeat(values, counts, axis=0), "ward")
     for k, labels in zip(
-        (2, 5, 9), Ward().partitions(job_for(values, counts), (2, 5, 9)), strict=True
+        (2, 5, 9), partitions(Ward(), job_for(values, counts), (2, 5, 9)), strict=True
     ):
         assert adjusted_rand_score(np.repeat(labels, counts), fcluster(tree, k, "maxclust")) == 1
 
 
 def test_ward_ends_on_data_that_is_all_ties():
     values = np.random.default_rng(0).integers(0, 3, (400, 3)).astype(float)
-    assert len(set(next(Ward().partitions(job_for(values), [6])))) == 6
+    assert len(set(next(partitions(Ward(), job_for(values), [6])))) == 6

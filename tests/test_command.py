@@ -27,7 +27,7 @@ def run(*arguments, **details):
 def test_json_is_alone_on_standard_output_and_equals_pythons(demo):
     printed = json.loads(run(*AUDIT, "--proposed", "4", "--json", "--report", "r.html").stdout)
     assert (printed["format"], printed["verdict"], printed["proposed"], printed["customers"]) == (
-        1,
+        2,
         NOT_STABLE,
         4,
         360,
@@ -140,7 +140,7 @@ def test_help_loads_neither_numba_nor_polars():
 
 def test_with_nowhere_to_cache_kernels_are_compiled_and_that_is_said():
     shutil.copytree(ROOT / "src/segaudit", "segaudit", ignore=shutil.ignore_patterns("__pycache__"))
-    for folder in [Path("segaudit"), *filter(Path.is_dir, Path("segaudit").iterdir())]:
+    for folder in [Path("segaudit"), *filter(Path.is_dir, Path("segaudit").rglob("*"))]:
         (folder / "__pycache__").touch()  # a file in the folder's place stops root too
     blocked = str(Path("segaudit/__pycache__").absolute())
     ran = run(
@@ -151,8 +151,7 @@ def test_with_nowhere_to_cache_kernels_are_compiled_and_that_is_said():
 
 
 def test_a_missing_extra_names_its_command(monkeypatch):
-    for module in ("sklearn", "distributed", "uvicorn"):
+    for module in ("distributed", "uvicorn"):
         monkeypatch.setitem(sys.modules, module, None)
-    assert 'pip install ".[sklearn]"' in cli(*AUDIT, "--method", "gmm").stderr
     assert 'pip install ".[dask]"' in cli(*AUDIT, "--scheduler", "tcp://127.0.0.1:1").stderr
     assert 'pip install ".[web]"' in cli("serve").stderr

@@ -6,10 +6,10 @@ import pytest
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import scale
 from support import NOT_REPRODUCED, NOT_STABLE, QUICK, RFM, STABLE, blobs, cli, delivered, refused
 
 import segaudit
-from segaudit.method import features
 
 RAW = ["recency", "frequency", "monetary"]
 
@@ -62,7 +62,7 @@ def test_the_search_finds_a_mixed_recipe_among_twenty_variables():
     )
     transforms = ["log"] * 17 + ["log1p"] * 3
     labels = KMeans(4, tol=0, n_init=2, random_state=0).fit_predict(
-        features.scaled(values, transforms, "z")
+        scale(np.c_[np.log(values[:, :17]), np.log1p(values[:, 17:])])
     )
     result = segaudit.audit(values, labels=labels, find_recipe=True, **QUICK)
     assert result.delivered.recipe_adopted

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import re
 import subprocess
 import sys
@@ -12,7 +13,8 @@ from support import QUICK, RFM, ROOT, blobs, cli, delivered, refused
 
 import segaudit
 from segaudit.evidence.bundle import manifest_bytes
-from segaudit.method.streams import classic_state
+from segaudit.evidence.tables import csv_bytes, result_table
+from segaudit.numerics.streams import classic_state
 
 pytestmark = pytest.mark.usefixtures("here")
 CLASSIC = {"preset": "classic", "resamples": 8, "seed": 99}
@@ -218,13 +220,52 @@ def test_every_kind_of_audit_verifies(settings):
     assert segaudit.verify("b.zip").recomputed
 
 
+STORED = ROOT / "tests/stored/format-1"
+
+
 def test_what_format_1_stored_still_opens_whole():
-    stored = ROOT / "tests/stored/format-1"
-    assert segaudit.verify(stored / "bundle.zip").recomputed
-    result = segaudit.Result.from_json(zipfile.ZipFile(stored / "bundle.zip").read("result.json"))
-    again = segaudit.audit(stored / "synthetic.csv", protocol=stored / "protocol.toml")
-    assert (again.seals, again.verdict, again.protocol.model_dump()) == (
+    outcome = segaudit.verify(STORED / "bundle.zip")
+    assert outcome.recomputed
+    assert "from segaudit 0.1.0, another release" in outcome.describe()[0]
+    text = zipfile.ZipFile(STORED / "bundle.zip").read("result.json")
+    result, stored = segaudit.Result.from_json(text), json.loads(text)
+
+    def holds(new, old):
+        if isinstance(old, dict):
+            return all(key == "format" or holds(new[key], old[key]) for key in old)
+        if isinstance(old, list):
+            return len(new) == len(old) and all(map(holds, new, old))
+        return new == old
+
+    assert holds(result.to_dict(), stored)
+    assert result.verdict in result.summary("de")
+    assert result.verdict in result.to_html()
+    again = segaudit.audit(STORED / "synthetic.csv", protocol=STORED / "protocol.toml")
+    assert (again.seals, again.verdict, again.protocol) == (
         result.seals,
         result.verdict,
-        result.protocol.model_dump(),
+        result.protocol,
     )
+
+
+@pytest.mark.parametrize(("shift", "passes"), [(0.004, True), (0.15, False)])
+@pytest.mark.parametrize("version", ["0.1.0", segaudit.__version__])
+@pytest.mark.parametrize("preset", ["standard", "classic"])
+def test_only_standard_from_another_release_may_differ_and_only_within_noise(
+    preset, version, shift, passes
+):
+    content = segaudit.demo(preset=preset, k=3, proposed=3, bundle="b.zip").to_dict()
+    solution, content["versions"]["segaudit"] = content["solutions"][0], version
+    for segment in solution["segments"]:
+        segment["scores"] = [score - shift for score in segment["scores"]]
+        segment["recovery"] -= shift
+    solution["weakest"] -= shift
+    solution["difference"] -= shift
+    forged = segaudit.Result.from_json(json.dumps(content))
+    files = {
+        "result.json": forged.to_json().encode(),
+        "result.csv": csv_bytes(result_table(forged)),
+    }
+    ran = repacked(lambda members: members.update(files), redo_manifest=True)
+    assert (ran.exit_code == 0) == (passes and (preset, version) == ("standard", "0.1.0"))
+    assert ran.exit_code == 0 or "but recomputing gives" in ran.stderr

@@ -375,7 +375,7 @@ def test_a_hang_up_leaves_no_draft():
 
 @pytest.mark.parametrize(("ending", "content"), [("nbi", b""), ("nbc", b""), ("nbc", b"\x80\x05x")])
 def test_a_damaged_compile_cache_mends_itself(ending, content):
-    code = "from segaudit.method import streams; streams.uniforms(1, 2)\n"
+    code = "from segaudit.numerics import streams; streams.uniforms(1, 2)\n"
     code += "print(len(streams._fill_uniform.stats.cache_hits))"
 
     def hits():

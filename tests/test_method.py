@@ -9,9 +9,13 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 from support import blobs
 
-from segaudit.method import agreement, features, gap, segments, streams, uncertainty
-from segaudit.method.uncertainty import Estimate
-from segaudit.method.verdict import Rule
+from segaudit.checks import gap, uncertainty
+from segaudit.checks.uncertainty import Estimate
+from segaudit.checks.verdict import Rule
+from segaudit.numerics import agreement, segments, streams
+from segaudit.recipes.contract import Draw, Variables
+from segaudit.recipes.placing import place_everyone
+from segaudit.recipes.points import Job, Points
 
 MARGIN, MARGIN_OR_GAP = Rule(0.75, 0.10, False), Rule(0.75, 0.10, True)
 
@@ -41,7 +45,11 @@ def test_standard_draws_63_percent_of_a_power_of_two(rows):
 
 def test_the_reference_keeps_each_marginal_and_loses_the_correlation():
     column = np.random.default_rng(0).standard_normal(5000)
-    reference = features.permuted(np.c_[column, column], streams.Stream(False, 1, "p"), 0)
+    reference = (
+        Variables(np.c_[column, column])
+        .permuted(lambda place: streams.Stream(False, 1, "p").permutation(place, 5000))
+        .values
+    )
     assert (np.sort(reference, axis=0) == np.sort(column)[:, None]).all()
     assert abs(np.corrcoef(reference.T)[0, 1]) < 0.05
 
@@ -148,3 +156,27 @@ def test_a_small_group_beside_a_large_one_has_a_gap():
 
 def test_the_gap_check_abstains_when_half_the_variables_are_binary():
     assert gap.spread_ties(np.c_[np.arange(100.0), np.arange(100) % 2], 1) is None
+
+
+def test_a_valley_in_a_handful_of_customers_is_no_gap():
+    def histogram(scale):
+        counts = np.ones(gap.BINS + 2 * gap.OVERHANG)
+        counts[10:22] = 0.5
+        return scale * counts
+
+    assert not gap.has_gap(histogram(2))  # 16 at either end against 8 between: within chance
+    assert gap.has_gap(histogram(20))
+
+
+def test_a_dip_beside_a_larger_segment_must_be_significant_too():
+    counts = np.r_[np.full(16, 3.0), np.full(8, 0.8), np.ones(8)]
+    assert not gap.has_gap(3 * counts)
+    assert gap.has_gap(300 * counts)
+
+
+def test_an_undrawn_customer_follows_the_very_nearest_neighbour():
+    points = Points(np.array([[0.0], [1.1], [1.2], [1.3], [1.4], [1.5], [0.5]]))
+    counts = np.array([1, 1, 1, 1, 1, 1, 0], np.int32)
+    job = Job(points, counts, points, Draw(counts, 0))
+    placed = place_everyone(job, np.arange(6), np.array([0, 1, 1, 1, 1, 1]), "nearest-neighbour")
+    assert placed.labels[-1] == 0

@@ -21,10 +21,10 @@ from segaudit.protocol.toml import parse_protocol, protocol_text
         ({"resamples": 10**9}, "at most 100,000"),
         ({"min_recovery": float("nan")}, "min_recovery"),
         ({"scale": "unit"}, "z, minmax, robust, none"),
-        ({"variables": {"a": "sqrt"}}, "none, log, log1p"),
+        ({"variables": {"a": "cube"}}, "none, log, log1p"),
         ({"variables": ["a", "a"]}, "more than once"),
         ({"variant": "jitter"}, "subsample, ari"),
-        ({"format": 2}, "newer segaudit"),
+        ({"format": 3}, "newer segaudit"),
         ({"find_recipe": True}, "--labels"),
     ],
 )
@@ -137,3 +137,11 @@ def test_options_beside_a_protocol_are_refused(sealed):
     assert ran.exit_code == 2
     assert "seed" in ran.stderr
     assert "variables" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    "changes", [{"resamples": 1000}, {"preset": "classic"}, {"proposed": 9}, {"labels": "s"}]
+)
+def test_replace_equals_declaring_it_from_the_start(changes):
+    assert Protocol().replace(**changes) == Protocol(**changes)
+    assert Protocol(permutations=3).replace(**changes) == Protocol(permutations=3, **changes)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from segaudit.evidence.verify import verify
     from segaudit.protocol.model import Protocol
     from segaudit.protocol.toml import load_protocol
-    from segaudit.run.progress import Progress
+    from segaudit.resampling.progress import Progress
 
 # Names load on first use, so that `segaudit --help` need not wait for numba and polars.
 _HOMES = {
@@ -28,7 +28,7 @@ _HOMES = {
     "verify": "evidence.verify",
     "Protocol": "protocol.model",
     "load_protocol": "protocol.toml",
-    "Progress": "run.progress",
+    "Progress": "resampling.progress",
 }
 __all__ = [
     "Cancelled",

@@ -7,7 +7,7 @@ from typing import Any
 
 from segaudit.messages import LANGUAGES, Language, Message, message
 
-_EXTRAS = {"sklearn": ("sklearn",), "dask": ("distributed",), "web": ("starlette", "uvicorn")}
+_EXTRAS = {"dask": ("distributed",), "web": ("starlette", "uvicorn")}
 
 
 class Refusal(Exception):

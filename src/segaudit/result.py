@@ -5,9 +5,11 @@ from typing import Any, Literal, Self
 
 from segaudit.errors import refusal
 from segaudit.messages import Message
-from segaudit.protocol.model import Frozen, Protocol, VariantName
+from segaudit.protocol.migration import FORMAT, result_from_format_1
+from segaudit.protocol.model import Protocol
+from segaudit.protocol.sections import VariantName
+from segaudit.protocol.settings import Frozen
 
-FORMAT = 1
 Verdict = Literal[
     "PROPOSED_SEGMENTATION_STABLE",
     "PROPOSED_SEGMENTATION_NOT_STABLE",
@@ -26,22 +28,23 @@ class Destinations(Frozen):
 
 
 class Profile(Frozen):
-    """One variable in one segment, in its original units."""
+    """One variable in one segment, in its original units. None if no value is known."""
 
-    mean: float
-    median: float
+    mean: float | None
+    median: float | None
 
 
 class Segment(Frozen):
     name: str
     size: int
+    share: float  # of all customers, by their weights
     recovery: float
     interval: Interval
     dissolved: int
     value: float | None
     value_share: float | None
     profile: dict[str, Profile]
-    centre: tuple[float, ...]  # in scaled units
+    centre: tuple[float, ...]  # in the space where the model measures; empty if it shows none
     destinations: Destinations
     destinations_when_dissolved: Destinations | None
     scores: tuple[float, ...]
@@ -80,7 +83,7 @@ class Solution(Judgement):
     structure: Literal["constructive", "reproducible", "natural"]
     # None when the gap check abstained.
     pairs_without_gap: tuple[tuple[str, str], ...] | None
-    within_ss: float
+    within_ss: float | None  # None when the model shows no space
     failing_value_share: float | None
     segments: tuple[Segment, ...]
 
@@ -142,7 +145,7 @@ class SealEntry(Frozen):
 
 
 class Record(Frozen):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     verdict: Verdict | None
     proposed: int | None
     customers: int
@@ -160,7 +163,7 @@ class Record(Frozen):
     data_digest: str
     reading: tuple[Message, ...]
     dropped_rows: tuple[int, ...]
-    dropped_value_share: float | None = None
+    dropped_value_share: float | None
     created: str
     seconds: float
     versions: dict[str, str]
@@ -188,8 +191,17 @@ class Record(Frozen):
             content = json.loads(text)
             if content["format"] > FORMAT:
                 raise refusal("newer-format", found=content["format"], known=FORMAT)
+            if content["format"] == 1:
+                content = result_from_format_1(content)
             return cls.model_validate(content)
-        except (ValueError, TypeError, KeyError, RecursionError) as error:
+        except (
+            ValueError,
+            TypeError,
+            KeyError,
+            AttributeError,
+            ZeroDivisionError,
+            RecursionError,
+        ) as error:
             raise refusal("damaged-file", file="result.json", detail=str(error)[:200]) from None
 
     def to_dict(self) -> dict[str, Any]:

@@ -3,12 +3,13 @@
 import os
 from typing import Any
 
-from segaudit.api.inputs import load_table, paths_among
-from segaudit.customers.check import check
+from segaudit.api.inputs import Inputs, checked, from_keywords, load_table, paths_among
+from segaudit.api.own_code import with_own_code
 from segaudit.customers.starter import starter_protocol
 from segaudit.errors import language, refusal
 from segaudit.export import write_csv
 from segaudit.files import PathLike, check_outputs, replacing, write_text
+from segaudit.messages import Message
 from segaudit.protocol.model import Protocol
 from segaudit.protocol.seal import Lock, Seal, append_seal, lock_path, new_seal
 from segaudit.protocol.toml import load_protocol, protocol_text
@@ -16,6 +17,7 @@ from segaudit.protocol.transactions import RfmSettings
 from segaudit.reading.fingerprint import fingerprint
 from segaudit.reading.source import read_table
 from segaudit.reading.table import Wanted
+from segaudit.recipes.choice import OwnCode
 from segaudit.transactions.rfm import Rfm, make_rfm
 
 
@@ -37,6 +39,8 @@ def init(
     output: PathLike | None = None,
     *,
     labels_file: Any = None,
+    clusterer: Any = None,
+    model: Any = None,
     lang: str = "en",
     **settings: Any,
 ) -> tuple[str, list[str]]:
@@ -45,8 +49,11 @@ def init(
     check_outputs([output], paths_among(data, labels_file))
     if output and os.path.exists(output):  # it may hold declarations that were typed by hand
         raise refusal("output-exists", file=str(output))
-    table, _ = load_table(data, Protocol(**settings), labels_file)
-    protocol, reasons = starter_protocol(table, settings)
+    declared, own = with_own_code(from_keywords(settings), clusterer, model)
+    reasons: list[Message] = []
+    if not declared.takes_raw_rows:
+        declared, reasons = starter_protocol(load_table(data, declared, labels_file)[0], declared)
+    protocol = checked(Inputs(data, labels_file, own=own), declared).protocol
     remarks = [say(reason) for reason in reasons]
     text = protocol_text(protocol, lang, remarks, resolved=False)
     if output:
@@ -54,14 +61,27 @@ def init(
     return text, remarks
 
 
-def seal(protocol: PathLike, data: Any, *, labels_file: Any = None) -> Lock:
-    """Bind a protocol file to this data. The lock file beside it keeps every earlier seal."""
-    declared = load_protocol(protocol)
+def seal(
+    protocol: PathLike,
+    data: Any,
+    *,
+    labels_file: Any = None,
+    clusterer: Any = None,
+    model: Any = None,
+) -> Lock:
+    """Bind a protocol file to this data, and to the `clusterer` or `model` if there is one.
+
+    The lock file beside the protocol keeps every earlier seal.
+    """
+    declared, own = with_own_code(load_protocol(protocol), clusterer, model)
     check_outputs([lock_path(protocol)], paths_among(protocol, data, labels_file))
-    return append_seal(protocol, seal_for(declared, data, labels_file))
+    return append_seal(protocol, seal_for(declared, data, labels_file, own))
 
 
-def seal_for(protocol: Protocol, data: Any, labels_file: Any = None) -> Seal:
-    table, _ = load_table(data, protocol, labels_file)
-    customers, resolved = check(table, protocol)
-    return new_seal(resolved, fingerprint(table, resolved.decimal), customers.digest())
+def seal_for(
+    protocol: Protocol, data: Any, labels_file: Any = None, own: OwnCode | None = None
+) -> Seal:
+    read = checked(Inputs(data, labels_file, own=own), protocol)
+    return new_seal(
+        read.protocol, fingerprint(read.table, protocol.decimal), read.customers.digest()
+    )

@@ -10,10 +10,10 @@ from segaudit.errors import language, refusal
 from segaudit.evidence.tables import customer_table
 from segaudit.export import write_csv
 from segaudit.files import PathLike, replacing, write_text
-from segaudit.pipeline.steps import Rows
 from segaudit.protocol.seal import Lock
 from segaudit.report.text import summary
 from segaudit.result import Record
+from segaudit.run import Rows
 
 _FRAME = "width:100%;height:52em;border:0"
 

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from segaudit.messages import LANGUAGES, Language
-from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol, Reading
+from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
+from segaudit.protocol.sections import Reading
 from segaudit.protocol.transactions import RfmSettings
 
 _OWN_OPTIONS = ("format", "variables", "variants", "clusterer", "distance", "reference")
@@ -54,6 +55,9 @@ def protocol_options() -> list[click.Option]:
         "method",
         "preset",
         "missing",
+        "cap",
+        "pca",
+        "weight",
     ]
     rest = [name for name in Protocol.model_fields if name not in (*first, *_OWN_OPTIONS)]
     return [*named, *_from_fields(Protocol, first), variant, *_from_fields(Protocol, rest)]
@@ -87,9 +91,10 @@ class Command(click.Command):
         context.params["twice"] = sorted({name for name in single if single.count(name) > 1})
         if "var" not in context.params:
             return rest
-        given = {name: iter(context.params.pop(name, ())) for name in VARIABLE_OPTIONS}
+        transforms = {name.replace("-", "_"): how for name, how in VARIABLE_OPTIONS.items()}
+        given = {name: iter(context.params.pop(name, ())) for name in transforms}
         context.params["variables"] = tuple(
-            {"name": next(given[each.name]), "transform": VARIABLE_OPTIONS[each.name]}
+            {"name": next(given[each.name]), "transform": transforms[each.name]}
             for each in order
             if each.name in given
         )

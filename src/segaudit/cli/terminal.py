@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from segaudit.messages import Language
-from segaudit.run.progress import Progress
+from segaudit.resampling.progress import Progress
 
 LOG_SECONDS = 10.0
 

@@ -8,109 +8,107 @@ import polars as pl
 from segaudit import limits
 from segaudit.customers.chooser import choose, chosen_variables, left_out
 from segaudit.customers.model import Customers
-from segaudit.customers.variables import ColumnReader, value_problems
-from segaudit.errors import Refusal, refuse_any
+from segaudit.customers.roles import Roles
+from segaudit.customers.variables import Column, ColumnReader, value_problems
+from segaudit.errors import refuse_any
 from segaudit.messages import Message, message
-from segaudit.method.streams import classic_suits
+from segaudit.numerics.streams import classic_suits
 from segaudit.protocol.model import Protocol
-from segaudit.reading.keys import read_ids
-from segaudit.reading.labels import read_labels
-from segaudit.reading.numbers import Numbers, merged
+from segaudit.reading.numbers import merged
 from segaudit.reading.table import Table
 
 
 def check(
-    table: Table, protocol: Protocol, labels_source: str | None = None
+    table: Table, protocol: Protocol, labels_source: str | None = None, sealed: bool = False
 ) -> tuple[Customers, Protocol]:
-    """The customers, and the protocol with all that the table decides filled in."""
-    problems, notes = list(table.unknown(protocol.columns)), list(table.notes)
-    reader = ColumnReader(table, protocol)
-    missing: dict[str, np.ndarray] = {}
-    ids = labels = worth = None
-    names: list[str] = []
-    choice: list[Message] = []
-    if protocol.labels and table.find(protocol.labels):
-        try:
-            labels, names, spellings = read_labels(table, protocol.labels)
-            notes += spellings
-            missing[protocol.labels] = labels < 0
-        except Refusal as error:
-            problems += error.problems
+    """The customers, and the protocol with all that the table decides filled in.
+
+    For data that was `sealed`, what counts as a missing code was settled then.
+    """
+    problems = [*table.unknown(protocol.columns), *_double_roles(table, protocol)]
+    reader, choice = ColumnReader(table, protocol), list[Message]()
+    roles = Roles(table, reader, protocol)
     if not protocol.variables:
-        refuse_any(problems)
-        choices = choose(table, reader, protocol, labels)
+        refuse_any(problems + roles.problems)
+        choices = choose(table, reader, protocol, roles.labels)
         protocol = protocol.replace(variables=chosen_variables(choices))
         choice = [message("read-all-columns", names=protocol.variable_names), *left_out(choices)]
     refuse_any(_too_large(table.cells.height, protocol))
-    problems += _double_roles(table, protocol)
-    if protocol.id and table.find(protocol.id):
-        ids, repeated, _ = read = read_ids(table, protocol.id)
-        missing[protocol.id] = ids.is_null().to_numpy()
-        problems += (rounded := read.problems(protocol.id))
-        if repeated.any() and not rounded:
-            problems.append(message("duplicate-ids", **table.where(protocol.id, repeated)))
-    columns = {name: reader.read(name) for name in protocol.variable_names if table.find(name)}
-    problems += reader.code_problems(list(columns))
-    number_notes = [note for column in columns.values() for note in column.notes]
-    for name, column in columns.items():
-        problems += column.problems
-        missing[name] = column.missing
-    if protocol.value and table.find(protocol.value):
-        worth = reader.numbers.read(protocol.value)
-        if protocol.value not in columns:
-            problems += worth.problems
-            number_notes += worth.notes
-            missing[protocol.value] = worth.missing.to_numpy()
-    notes += merged(number_notes)
+    columns = {v.name: reader.variable(v) for v in protocol.variables if table.find(v.name)}
+    problems += roles.problems + [p for column in columns.values() for p in column.problems]
+    if not sealed and not protocol.takes_raw_rows:
+        problems += reader.code_problems([n for n, column in columns.items() if not column.levels])
 
-    problems += [message("empty-column", name=name) for name, mask in missing.items() if mask.all()]
-    gaps = {name: mask for name, mask in missing.items() if mask.any() and not mask.all()}
-    kept = ~np.logical_or.reduce(list(gaps.values())) if gaps else slice(None)
+    kept, gaps = _complete_rows(table, protocol, columns, roles, problems)
     dropped = np.flatnonzero(~kept) if isinstance(kept, np.ndarray) else np.empty(0, int)
-    if gaps and protocol.missing == "refuse":
-        problems += [
-            message("missing-values", **table.where(name, mask)) for name, mask in gaps.items()
-        ]
-    elif gaps:
-        notes.append(message("read-dropped", **table.rows_at(dropped), columns=list(gaps)))
+    roles.keep(kept, problems)
     values = np.empty((table.cells.height - len(dropped), len(protocol.variables)), order="F")
-    for column_values, variable in zip(values.T, protocol.variables, strict=True):
-        if variable.name not in columns:
-            column_values[:] = np.nan
-        else:
+    for target, variable in zip(values.T, protocol.variables, strict=True):
+        if variable.name in columns:
             # Adding 0 turns -0 into 0, which a digest would tell apart.
-            np.add(columns[variable.name].values[kept], 0.0, out=column_values)
-            problems += value_problems(table, variable, column_values, kept, protocol.scale)
-    value = dropped_value = None
-    if worth is not None and protocol.value:
-        value = worth.values.to_numpy()[kept] + 0.0
-        dropped_value = float(worth.values.gather(dropped).sum())
-        problems += _value_problems(table, protocol.value, worth, value)
-    if labels is not None:
-        present, labels = (
-            np.unique(labels[kept], return_inverse=True) if gaps else (range(len(names)), labels)
-        )
-        names, labels = [names[number] for number in present], labels.astype(np.int8)
-        protocol = _with_delivered_k(protocol, len(names), problems)
-    if ids is not None and isinstance(kept, np.ndarray):
-        ids = ids.filter(kept)
-    problems += _size_problems(values, ids, protocol)
-    refuse_any(problems)
-    notes.append(table.account(len(values)))
+            np.add(columns[variable.name].values[kept], 0.0, out=target)
+            problems += value_problems(table, variable, target, kept, protocol, roles.weights)
+        else:
+            target[:] = np.nan
+    if roles.labels is not None:
+        protocol = _with_delivered_k(protocol, len(roles.names), problems)
+    problems += _size_problems(values, roles.ids, protocol)
+    refuse_any(dict.fromkeys(problems))
+
+    notes = merged([*(note for c in columns.values() for note in c.notes), *roles.number_notes])
+    if len(dropped):
+        notes.append(message("read-dropped", **table.rows_at(dropped), columns=gaps))
+    notes += _filled(columns, kept, protocol)
     customers = Customers(
-        values,
-        table.rows[kept],
-        ids,
-        labels,
-        tuple(names),
-        value,
-        table.source,
-        labels_source,
-        (*choice, *notes),
-        tuple(table.rows[dropped].tolist()),
-        dropped_value,
+        values=values,
+        levels={name: column.levels for name, column in columns.items() if column.levels},
+        rows=table.rows[kept],
+        ids=roles.ids,
+        labels=roles.labels,
+        names=tuple(roles.names),
+        value=roles.value,
+        weights=roles.weights,
+        source=table.source,
+        labels_source=labels_source,
+        reading=(*choice, *table.notes, *roles.notes, *notes, table.account(len(values))),
+        dropped_rows=tuple(table.rows[dropped].tolist()),
+        dropped_value=roles.dropped_value,
     )
     return customers, _described(table, protocol)
+
+
+def _complete_rows(
+    table: Table,
+    protocol: Protocol,
+    columns: dict[str, Column],
+    roles: Roles,
+    problems: list[Message],
+) -> tuple[np.ndarray | slice, list[str]]:
+    """The rows that are audited, and the columns whose missing cells cost the others."""
+    missing = {name: column.missing for name, column in columns.items()} | roles.missing
+    problems += [message("empty-column", name=name) for name, mask in missing.items() if mask.all()]
+    gaps = {name: mask for name, mask in missing.items() if mask.any() and not mask.all()}
+    if protocol.fills or (protocol.takes_raw_rows and protocol.missing == "refuse"):
+        gaps = {name: mask for name, mask in gaps.items() if name not in (*columns, protocol.value)}
+    for name, mask in gaps.items():
+        # No fill can stand for a label, so under one the customers without a label are dropped.
+        if protocol.missing != "drop" and not (protocol.fills and name == protocol.labels):
+            code = "missing-values" if name in columns else "missing-role"
+            problems.append(message(code, **table.where(name, mask)))
+    return (~np.logical_or.reduce(list(gaps.values())) if gaps else slice(None)), list(gaps)
+
+
+def _filled(
+    columns: dict[str, Column], kept: np.ndarray | slice, protocol: Protocol
+) -> list[Message]:
+    gaps = {name: own for name, c in columns.items() if (own := c.missing[kept]).any()}
+    if not gaps or not protocol.fills:
+        return []
+    rows = np.logical_or.reduce(list(gaps.values()))
+    how = f"fill-{protocol.missing}"
+    return [
+        message("read-filled", count=int(rows.sum()), share=rows.mean(), names=list(gaps), how=how)
+    ]
 
 
 def _with_delivered_k(protocol: Protocol, count: int, problems: list[Message]) -> Protocol:
@@ -125,7 +123,7 @@ def _with_delivered_k(protocol: Protocol, count: int, problems: list[Message]) -
 
 
 def _described(table: Table, protocol: Protocol) -> Protocol:
-    """Variable labels of an SPSS or SAS file fill the data dictionary."""
+    """Question texts, and the variable labels of SPSS and SAS, fill the data dictionary."""
     variables = [
         v.model_dump()
         | {"description": v.description or table.descriptions.get(table.column(v.name), "")}
@@ -137,25 +135,16 @@ def _described(table: Table, protocol: Protocol) -> Protocol:
 def _too_large(rows: int, protocol: Protocol) -> Iterator[Message]:
     if rows > limits.CUSTOMERS or rows * len(protocol.variables) > limits.CELLS:
         yield message("too-many-customers", count=rows, most=limits.CUSTOMERS, cells=limits.CELLS)
-    if protocol.method == "ward" and rows > limits.WARD_CUSTOMERS:
-        yield message("too-many-for-ward", count=rows, most=limits.WARD_CUSTOMERS)
 
 
 def _double_roles(table: Table, protocol: Protocol) -> Iterator[Message]:
     seen = set()
-    for name in filter(None, [protocol.id, protocol.labels, *protocol.variable_names]):
+    for name in filter(
+        None, [protocol.id, protocol.labels, protocol.weight, *protocol.variable_names]
+    ):
         if (column := table.find(name)) and column in seen:
             yield message("two-roles", name=name)
         seen.add(column)
-
-
-def _value_problems(
-    table: Table, name: str, numbers: Numbers, value: np.ndarray
-) -> Iterator[Message]:
-    if (huge := (numbers.values.abs() > limits.MAGNITUDE).fill_null(False)).any():
-        yield message("not-finite", **table.where(name, huge))
-    elif len(value) and value.sum() <= 0:
-        yield message("no-value", name=name)
 
 
 def _size_problems(

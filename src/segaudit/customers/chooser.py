@@ -12,7 +12,8 @@ from segaudit import limits
 from segaudit.customers.variables import Column, ColumnReader, value_problems
 from segaudit.errors import Refusal, refuse_any
 from segaudit.messages import Message, message
-from segaudit.protocol.model import Protocol, Variable
+from segaudit.protocol.model import Protocol
+from segaudit.protocol.sections import Variable
 from segaudit.reading.keys import read_ids
 from segaudit.reading.table import Table, as_text, is_id_name, name_words
 
@@ -55,7 +56,7 @@ def choose(
 ) -> list[Choice]:
     """A choice for each column but the declared id and labels."""
     refuse_any(table.unknown(name for name in protocol.exclude if name not in table.twins))
-    taken = {table.find(name) for name in (protocol.id, protocol.labels) if name}
+    taken = {table.find(name) for name in (protocol.id, protocol.labels, protocol.weight) if name}
     excluded = {table.find(name) or name for name in protocol.exclude}
     names = [name for name in table.cells.columns if name not in taken]
     is_survey = any(_SURVEY_ONLY.fullmatch(name_words(name)) for name in table.cells.columns)
@@ -177,6 +178,12 @@ def _usable(
         elif choice.missing and protocol.missing == "refuse":
             problem = message("missing-values", **table.where(name, column.missing))
             choice = replace(choice, role="missing", problems=(problem,))
+        elif protocol.fills:
+            choice = (
+                replace(choice, role="sparse")
+                if choice.missing > complete.sum() - least
+                else choice
+            )
         elif choice.missing and (complete & ~column.missing).sum() < max(least, *protocol.k, 2):
             choice = replace(choice, role="sparse")
         else:
@@ -184,18 +191,19 @@ def _usable(
         judged[name] = choice
     for name, choice in judged.items():
         if choice.role == "variable":
-            judged[name] = _by_its_values(table, choice, columns[name], complete, protocol.scale)
+            judged[name] = _by_its_values(table, choice, columns[name], complete, protocol)
     return [judged.get(choice.name, choice) for choice in choices]
 
 
 def _by_its_values(
-    table: Table, choice: Choice, column: Column, complete: np.ndarray, scale: str
+    table: Table, choice: Choice, column: Column, complete: np.ndarray, protocol: Protocol
 ) -> Choice:
     values = column.values[complete]
-    problems = tuple(value_problems(table, Variable(name=choice.name), values, complete, scale))
+    problems = tuple(value_problems(table, Variable(name=choice.name), values, complete, protocol))
     if problems:
         constant = problems[0].code == "constant-variable"
         return replace(choice, role="constant" if constant else "faulty", problems=problems)
+    values = values[~np.isnan(values)]
     offsets = values - values.mean() if len(values) else values
     skewed = len(values) and (offsets * offsets * offsets).mean() > _SKEWED * offsets.std() ** 3
     if not skewed or values.min() < 0 or np.ptp(values) <= 2:

@@ -1,24 +1,29 @@
 """The checked customers, in original units."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from segaudit.messages import Message
-from segaudit.method import segments
+from segaudit.numerics import segments, weighted
+from segaudit.recipes.contract import Variables
+from segaudit.recipes.raw_frame import RawFrame
 
 
 @dataclass(frozen=True)
 class Customers:
-    values: np.ndarray  # one column for each variable, column-major
+    values: np.ndarray  # one column for each variable, column-major; NaN where it is missing
     rows: np.ndarray  # where each customer stands in the source
+    levels: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the categories
     ids: pl.Series | None = None  # always in the source's order
     labels: np.ndarray | None = None  # delivered: numbers into `names`
     names: tuple[str, ...] = ()
     value: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    frame: RawFrame | None = None  # for a user's own model
     source: str = ""
     labels_source: str | None = None
     reading: tuple[Message, ...] = ()
@@ -26,14 +31,26 @@ class Customers:
     dropped_value: float | None = None  # as far as it is known
     source_digest: str = ""  # set by `arranged`: the digest before that
 
+    @cached_property
+    def variables(self) -> Variables:
+        weights = None if self.weights is None else weighted.normalised(self.weights)
+        return Variables(self.values, weights, self.frame)
+
     def digest(self) -> str:
         """Of all that figures are computed from, in the present order."""
         digest = hashlib.sha256()
-        for column in (*self.values.T, *([] if self.value is None else [self.value])):
+        for column in (*self.values.T, *self._amounts()):
+            if (missing := np.isnan(column)).any():  # not all NaNs have the same bits
+                column = np.where(missing, np.inf, column)
             digest.update(np.ascontiguousarray(column, "<f8").data)
         if self.labels is not None:
             digest.update(self.labels.tobytes() + "\0".join(self.names).encode())
+        if self.levels:
+            digest.update(repr(list(self.levels.values())).encode())
         return digest.hexdigest()
+
+    def _amounts(self) -> list[np.ndarray]:
+        return [each for each in (self.value, self.weights) if each is not None]
 
     def arranged(self, row_order: str) -> "Customers":
         """Rows sorted by their values if so declared, and delivered segments largest first."""
@@ -41,15 +58,14 @@ class Customers:
         own = replace(own, source_digest=self.digest())
         if own.labels is None:
             return own
-        labels, order = segments.largest_first(own.labels, len(own.names))
+        labels, order = segments.largest_first(own.labels, len(own.names), own.weights)
         return replace(own, labels=labels, names=tuple(own.names[old] for old in order))
 
     def _canonical_order(self) -> np.ndarray:
         keys = list(self.values.T)
         if self.labels is not None:  # by size, not by name, so that renaming changes nothing
             keys.append(segments.sizes(self.labels, len(self.names))[self.labels])
-        if self.value is not None:
-            keys.append(self.value)
+        keys += self._amounts()
         frame = pl.DataFrame({str(place): key for place, key in enumerate(keys)})
         return frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()
 
@@ -60,6 +76,8 @@ class Customers:
             rows=self.rows[order],
             labels=None if self.labels is None else self.labels[order],
             value=None if self.value is None else self.value[order],
+            weights=weighted.of_rows(self.weights, order),
+            frame=self.frame and self.frame.rows(order),
         )
 
     @cached_property
@@ -70,12 +88,17 @@ class Customers:
     def dropped_value_share(self) -> float | None:
         if self.value is None or self.dropped_value is None:
             return None
-        whole = self.dropped_value + float(self.value.sum())
+        whole = self.dropped_value + float(self._worth.sum())
         return self.dropped_value / whole if whole > 0 else None
 
     def value_of(self, members: np.ndarray) -> tuple[float | None, float | None]:
         """The value of some customers, and its share of everyone's."""
         if self.value is None:
             return None, None
-        own = float(self.value[members].sum())
-        return own, own / float(self.value.sum())
+        own = float(self._worth[members].sum())
+        return own, own / float(self._worth.sum())
+
+    @cached_property
+    def _worth(self) -> np.ndarray:
+        assert self.value is not None
+        return self.value if self.weights is None else self.value * self.weights

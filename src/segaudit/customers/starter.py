@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from segaudit.customers.check import check
 from segaudit.customers.chooser import choose, chosen_variables, left_out
 from segaudit.customers.variables import ColumnReader
 from segaudit.errors import refuse_any
@@ -12,9 +11,9 @@ from segaudit.reading.labels import read_labels
 from segaudit.reading.table import Table, as_text
 
 
-def starter_protocol(table: Table, given: dict[str, Any]) -> tuple[Protocol, list[Message]]:
-    """`given` are the user's own settings; suggestions fill in the rest."""
-    declared, settings, remarks = Protocol(**given), dict(given), list[Message]()
+def starter_protocol(table: Table, declared: Protocol) -> tuple[Protocol, list[Message]]:
+    """Suggestions fill in what the user has not declared."""
+    settings, remarks = dict[str, Any](), list[Message]()
     refuse_any(table.unknown(declared.columns))
     labels = read_labels(table, declared.labels)[0] if declared.labels else None
     choices = choose(table, ColumnReader(table, declared), declared, labels)
@@ -32,9 +31,9 @@ def starter_protocol(table: Table, given: dict[str, Any]) -> tuple[Protocol, lis
         ]
     if not declared.labels and not declared.proposed:
         remarks.append(message("suggests-proposal"))
-        if not given.get("k"):
-            settings["k"] = _feasible_ks(table, Protocol(**settings).variable_names)
-    return check(table, Protocol(**settings))[1], remarks
+        if not declared.declared_k:
+            settings["k"] = _feasible_ks(table, declared.replace(**settings).variable_names)
+    return declared.replace(**settings), remarks
 
 
 def _feasible_ks(table: Table, names: list[str]) -> list[int]:

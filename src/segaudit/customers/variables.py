@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from segaudit import limits
 from segaudit.messages import Message, message
-from segaudit.method import features
-from segaudit.protocol.model import Protocol, Variable
+from segaudit.numerics.weighted import Weights
+from segaudit.protocol.model import Protocol
+from segaudit.protocol.sections import RecipeSection, Variable
+from segaudit.reading.labels import read_levels
 from segaudit.reading.numbers import NumberReader
 from segaudit.reading.table import Table, as_text
+from segaudit.recipes.preparation import centre_and_spread, fit_cleaning
+from segaudit.recipes.transforms import TRANSFORMS
 
 # The codes in use for "no answer", "don't know" and "not asked".
 _CODE = re.compile(r"-\d+|9+[0-8]?|8+|77+|66+|55+")
@@ -26,6 +31,7 @@ class Column:
     problems: tuple[Message, ...]
     notes: tuple[Message, ...]
     is_text: bool
+    levels: tuple[str, ...] = ()  # of a category, whose values are numbers into these
 
 
 class ColumnReader:
@@ -56,6 +62,29 @@ class ColumnReader:
         if name not in self._read:
             self._read[name] = self._column(name)
         return self._read[name]
+
+    def variable(self, variable: Variable) -> Column:
+        """A user's own model gets every column as it is, so nothing in it is a problem here."""
+        if self._protocol.takes_raw_rows:
+            column = self.read(variable.name)
+            is_text = self._table.cells[self._table.column(variable.name)].dtype == pl.String
+            if column.is_text or (column.problems and is_text and not self._table.top_rows):
+                return replace(self.category(variable.name), problems=())
+            return column
+        return self.category(variable.name) if variable.is_category else self.read(variable.name)
+
+    def category(self, name: str) -> Column:
+        numbers, names, _ = read_levels(self._table, name, limits.LEVELS)
+        codes = {*map(str, self._codes), *self._words}
+        levels = [level for level in names if level.lower() not in codes]
+        renumbered = {level: place for place, level in enumerate(levels)}
+        values = np.array([*(renumbered.get(level, np.nan) for level in names), np.nan])[numbers]
+        problems = []
+        if len(levels) > limits.LEVELS:
+            problems.append(
+                message("too-many-levels", name=name, count=len(levels), most=limits.LEVELS)
+            )
+        return Column(values, np.isnan(values), tuple(problems), (), True, tuple(levels))
 
     def _column(self, name: str) -> Column:
         numbers = self.numbers.read(name)
@@ -112,28 +141,36 @@ def far_codes(values: np.ndarray) -> list[int]:
 
 
 def value_problems(
-    table: Table, variable: Variable, values: np.ndarray, kept: np.ndarray | slice, scale: str
+    table: Table,
+    variable: Variable,
+    values: np.ndarray,
+    kept: np.ndarray | slice,
+    recipe: RecipeSection,
+    weights: Weights = None,
 ) -> Iterator[Message]:
     """`values` are those of the rows that are `kept`."""
 
-    def where(mask: np.ndarray) -> dict[str, object]:
+    def where(mask: np.ndarray) -> dict[str, Any]:
         everywhere = np.zeros(len(table.rows), bool)
         everywhere[kept] = mask
         return table.where(variable.name, everywhere)
 
-    if not len(values):
-        return
-    ends = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
-    if np.abs(ends).max() > limits.MAGNITUDE:
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    if low > high:
+        if len(values) and (recipe.fills or recipe.takes_raw_rows):
+            yield message("empty-column", name=variable.name)
+    elif max(-low, high) > limits.MAGNITUDE:
         yield message("not-finite", **where(np.abs(values) > limits.MAGNITUDE))
-    elif features.outside_domain(ends, variable.transform).any():
-        code = "log-of-zero" if ends[0] == 0 else "log-of-negative"
-        outside = features.outside_domain(values, variable.transform)
-        yield message(code, transform=variable.transform, **where(outside))
-    elif np.ptp(features.transformed(ends, variable.transform)) < 1 / limits.MAGNITUDE:
+    elif recipe.takes_raw_rows:
+        return
+    elif high - low < 1 / limits.MAGNITUDE and not (recipe.fills and np.isnan(values).any()):
         if len(values) > 1:
-            yield message("constant-variable", name=variable.name, value=float(ends[0]))
-    elif scale == "robust":
-        changed = features.transformed(values, variable.transform)
-        if features.centre_and_spread(changed, scale)[1] == 0:
+            value = where(~np.isnan(values))["cells"][0] if variable.is_category else float(low)
+            yield message("constant-variable", name=variable.name, value=value)
+    elif not variable.is_category:
+        cleaned = fit_cleaning(values, weights, variable, recipe)(values)
+        if (undefined := TRANSFORMS[variable.transform].undefined(cleaned)).any():
+            code = "log-of-zero" if np.nanmin(cleaned) == 0 else "log-of-negative"
+            yield message(code, transform=variable.transform, **where(undefined))
+        elif recipe.scale == "robust" and centre_and_spread(cleaned, "robust", weights)[1] == 0:
             yield message("no-spread", name=variable.name)

@@ -7,28 +7,28 @@ import zipfile
 from typing import IO
 
 from segaudit.evidence import tables
-from segaudit.evidence.scripts import replication_scripts
+from segaudit.evidence.scripts import replication_scripts, starts_from_prepared_values
 from segaudit.messages import Language
-from segaudit.pipeline.steps import Rows
+from segaudit.protocol.migration import FORMAT
 from segaudit.protocol.seal import Lock
 from segaudit.protocol.toml import protocol_text
 from segaudit.report.findings import Findings
 from segaudit.report.page import report_page
 from segaudit.result import Record
+from segaudit.run import Rows
 
-FORMAT = 1
 MANIFEST = "manifest.json"
 NAMES = {
     *(MANIFEST, "README.txt", "report.html", "versions.txt", "protocol.toml", "protocol.lock"),
-    *("result.json", "result.csv", "dictionary.csv", "data.csv"),
+    *("result.json", "result.csv", "dictionary.csv", "data.csv", "prepared.csv"),
     *(f"replicate.{ending}" for ending in ("R", "py", "sps", "sas")),
 }
 
 
-def manifest_bytes(digests: dict[str, str]) -> bytes:
+def manifest_bytes(digests: dict[str, str], version: int = FORMAT) -> bytes:
     """In one fixed spelling, so that a changed byte shows in the manifest too."""
     return (
-        json.dumps({"format": FORMAT, "sha256": digests}, indent=2, sort_keys=True) + "\n"
+        json.dumps({"format": version, "sha256": digests}, indent=2, sort_keys=True) + "\n"
     ).encode()
 
 
@@ -41,7 +41,7 @@ def write_bundle(
         "protocol.toml": protocol_text(record.protocol, say.code),
         "versions.txt": "".join(f"{name} {version}\n" for name, version in record.versions.items()),
         **({"protocol.lock": lock.text()} if lock else {}),
-        **(replication_scripts(record) if rows else {}),
+        **(replication_scripts(record, rows.space.names) if rows and rows.space else {}),
     }
     frames = {
         "result.csv": tables.result_table(record),
@@ -49,6 +49,8 @@ def write_bundle(
     }
     if rows:
         frames["data.csv"] = tables.data_table(rows.customers, record.protocol)
+    if rows and "replicate.R" in texts and starts_from_prepared_values(record.protocol):
+        frames["prepared.csv"] = tables.prepared_table(rows)
     texts["README.txt"] = _readme(record, [*texts, *frames, MANIFEST], say)
     members = {name: text.encode() for name, text in texts.items()} | {
         n: tables.csv_bytes(f) for n, f in frames.items()
@@ -69,6 +71,7 @@ def _readme(record: Record, names: list[str], say: Language) -> str:
         say("bundle-rows" if "data.csv" in names else "bundle-no-rows"),
         say("bundle-check"),
         say("bundle-scripts" if "replicate.R" in names else "bundle-no-scripts"),
+        *([say("bundle-prepared")] if "prepared.csv" in names else []),
     ]
     listing = [
         textwrap.fill(

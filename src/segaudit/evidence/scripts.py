@@ -1,11 +1,13 @@
 """Replication scripts. Only numbers and fixed words enter them, never a user's text."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import jinja2
 
 from segaudit.evidence.tables import result_table
-from segaudit.method.streams import classic_state
+from segaudit.numerics.streams import classic_state
+from segaudit.protocol.model import Protocol
 from segaudit.result import Record
 
 _CLASSIC = {"start": "farthest-first", "generator": "lcg", "row_order": "file"}
@@ -24,19 +26,30 @@ def _templates() -> jinja2.Environment:
     )
 
 
+def starts_from_prepared_values(protocol: Protocol) -> bool:
+    """The scripts know logarithms and scalings. After other steps, R is given their result."""
+    plain = set(protocol.transforms) <= {"none", "log", "log1p"}
+    return bool(not plain or protocol.fills or protocol.cap or protocol.pca)
+
+
 def _wanted(record: Record) -> dict[str, str]:
     """File names and their templates; none where no script can replay the protocol."""
     protocol = record.protocol
-    if not record.solutions or protocol.method != "kmeans" or protocol.scheme != "bootstrap":
+    replayable = protocol.method == "kmeans" and protocol.scheme == "bootstrap"
+    if not record.solutions or not replayable or protocol.weight:
         return {}
     if all(getattr(protocol, name) == value for name, value in _CLASSIC.items()):
         # SAS defines quartiles otherwise, so it could not repeat the robust scaling.
-        endings = ["R", "py", "sps"] + ["sas"] * (protocol.scale != "robust")
+        others = ["py", "sps"] + ["sas"] * (protocol.scale != "robust")
+        endings = ["R"] + others * (not starts_from_prepared_values(protocol))
         return {f"replicate.{ending}": f"classic.{ending}.jinja" for ending in endings}
     return {"replicate.R": "standard.R.jinja"} if protocol.start == "greedy-kmeans++" else {}
 
 
-def replication_scripts(record: Record) -> dict[str, str]:
+def replication_scripts(record: Record, column_names: Sequence[str]) -> dict[str, str]:
+    """`column_names` has, for each prepared column, the variable that it comes from."""
+    if not _wanted(record):
+        return {}
     protocol, rows = record.protocol, record.customers
     delivered = record.delivered is not None and record.delivered.reproduced
     numbers = (
@@ -53,6 +66,9 @@ def replication_scripts(record: Record) -> dict[str, str]:
         for name in (*numbers, "min_recovery", "min_difference", "scale", "rule")
     } | {
         "transforms": protocol.transforms,
+        "prepared": starts_from_prepared_values(protocol),
+        "pca": protocol.pca or 0,
+        "groups": [protocol.variable_names.index(name) + 1 for name in column_names],
         "ks": [solution.k for solution in record.solutions],
         "rows": rows,
         "delivered_k": record.proposed if delivered else 0,

@@ -9,11 +9,11 @@ from segaudit.customers.model import Customers
 from segaudit.errors import refusal
 from segaudit.export import restorable, restored, write_csv
 from segaudit.messages import printable
-from segaudit.pipeline.steps import Rows
 from segaudit.protocol.model import Protocol
 from segaudit.reading.keys import tidy
 from segaudit.reading.table import Table, distinct_names, literal_name
 from segaudit.result import Record
+from segaudit.run import Rows
 
 
 def csv_bytes(frame: pl.DataFrame) -> bytes:
@@ -90,41 +90,46 @@ def result_table(record: Record) -> pl.DataFrame:
 def dictionary_table(protocol: Protocol) -> pl.DataFrame:
     return pl.DataFrame(
         [
-            {"column": place, **dict(variable)}
+            {
+                "column": place,
+                **variable.model_dump(include={"name", "transform", "description", "unit"}),
+            }
             for place, variable in enumerate(protocol.variables, start=1)
         ]
     )
 
 
 def data_table(customers: Customers, protocol: Protocol) -> pl.DataFrame:
-    """The rows audited, in the source's order: variables, segment number, value, segment, id.
+    """The rows audited, as in the source: variables, segment number, value, weight, segment, id.
 
     Numbers come first and no cell holds a line break, so that any program can read it by position.
     """
-    order = customers.source_order
-    columns = [
-        (name, pl.Series(column[order]))
-        for name, column in zip(protocol.variable_names, customers.values.T, strict=True)
-    ]
+    order, columns = customers.source_order, []
+    for name, values in zip(protocol.variable_names, customers.values.T, strict=True):
+        column = pl.Series(values[order], nan_to_null=True)
+        if name in customers.levels:
+            column = restorable(pl.Series(customers.levels[name])).gather(column.cast(pl.Int32))
+        columns.append((name, column))
     if customers.labels is not None:
         columns.append(("segment_number", pl.Series(customers.labels[order] + 1)))
-    if protocol.value and customers.value is not None:
-        columns.append((protocol.value, pl.Series(customers.value[order])))
+    for role, amounts in ((protocol.value, customers.value), (protocol.weight, customers.weights)):
+        if role and amounts is not None:
+            columns.append((role, pl.Series(amounts[order])))
     if protocol.labels and customers.labels is not None:
-        columns.append(
-            (
-                protocol.labels,
-                restorable(pl.Series(customers.names)).gather(customers.labels[order]),
-            )
-        )
+        segments = restorable(pl.Series(customers.names)).gather(customers.labels[order])
+        columns.append((protocol.labels, segments))
     if protocol.id and customers.ids is not None:
         columns.append(
             (protocol.id, tidy(customers.ids).str.replace_many(["\r", "\n"], [" ", " "]))
         )
     names = distinct_names(printable(name) for name, _ in columns)[0]
-    return pl.DataFrame(
-        [column.alias(name) for name, (_, column) in zip(names, columns, strict=True)]
-    )
+    return pl.DataFrame([column.alias(n) for n, (_, column) in zip(names, columns, strict=True)])
+
+
+def prepared_table(rows: Rows) -> pl.DataFrame:
+    """The values after filling, capping, transforming and scaling, in the order of `data_table`."""
+    assert rows.space is not None
+    return pl.DataFrame(rows.space.inputs[rows.customers.source_order], orient="row")
 
 
 def read_data_table(data: bytes, protocol: Protocol) -> tuple[Table, Protocol]:
@@ -133,17 +138,18 @@ def read_data_table(data: bytes, protocol: Protocol) -> tuple[Table, Protocol]:
     try:
         columns = pl.read_csv(data, has_header=False, infer_schema=False)[1:].get_columns()
         rest = columns[count + bool(protocol.labels) :]
-        if protocol.value:
-            named[protocol.value] = rest.pop(0).cast(pl.Float64)
+        for name in filter(None, (protocol.value, protocol.weight)):
+            named[name] = rest.pop(0).cast(pl.Float64)
         if protocol.labels:
             named[protocol.labels] = restored(rest[0])
-        named |= {
-            name: columns[place].cast(pl.Float64)
-            for place, name in enumerate(protocol.variable_names)
-        }
+        for place, variable in enumerate(protocol.variables):
+            cells = columns[place]
+            named[variable.name] = (
+                restored(cells) if variable.is_category else cells.cast(pl.Float64)
+            )
     except (pl.exceptions.PolarsError, IndexError) as error:
         raise refusal("damaged-file", file="data.csv", detail=str(error)) from None
-    cells = pl.DataFrame({literal_name(name): column for name, column in named.items()})
-    return Table(cells, np.arange(2, cells.height + 2), "data.csv"), protocol.replace(
-        id=None, missing_codes="none"
+    frame = pl.DataFrame({literal_name(name): column for name, column in named.items()})
+    return Table(frame, np.arange(2, frame.height + 2), "data.csv"), protocol.replace(
+        id=None, missing_codes=()
     )

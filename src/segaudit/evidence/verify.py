@@ -3,48 +3,35 @@
 import hashlib
 import io
 import json
-import math
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from segaudit import limits
+from segaudit.checks import scoring
+from segaudit.checks.seal_history import seal_history
 from segaudit.customers.check import check
-from segaudit.errors import refusal
+from segaudit.errors import refusal, refuse_any
 from segaudit.evidence import tables
-from segaudit.evidence.bundle import FORMAT, MANIFEST, NAMES, manifest_bytes
+from segaudit.evidence.bundle import MANIFEST, NAMES, manifest_bytes
+from segaudit.evidence.comparing import differences_beyond_noise, exact_differences
 from segaudit.files import PathLike, read_bytes, read_within
 from segaudit.messages import Language, Message, message
-from segaudit.pipeline import scoring
-from segaudit.pipeline.history import seal_history
-from segaudit.pipeline.steps import run_audit
-from segaudit.protocol.model import Protocol
+from segaudit.protocol.migration import FORMAT
+from segaudit.protocol.model import PRESETS, Protocol
 from segaudit.protocol.seal import parse_lock
 from segaudit.protocol.toml import parse_protocol
+from segaudit.recipes.choice import recipe_for
+from segaudit.resampling.progress import Progress
 from segaudit.result import Record
-from segaudit.run.progress import Progress
+from segaudit.run import run_audit
+from segaudit.version import VERSION
 
 MOST_FILES, OTHER_FILE_BYTES = 50, 300_000_000
 # Even the dullest table packs less tightly than this; a file built to fill memory packs tighter.
 MOST_PACKING, SMALL_BYTES = 400, 10_000_000
-TOLERANCE = 1e-9
-_CIRCUMSTANCES = (
-    "protocol",
-    "exploratory",
-    "seals",
-    "source",
-    "labels_source",
-    "reading",
-    "dropped_rows",
-    "dropped_value_share",
-    "created",
-    "seconds",
-    "versions",
-)
 _ZIP_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
@@ -81,16 +68,20 @@ def verify(
         record = Record.from_json(members.get("result.json", b""))
         problems += _against_record(members, record)
     if not problems:
-        if "data.csv" not in members or record.protocol.method == "custom":
+        if "data.csv" not in members or record.protocol.needs_code:
             return Verification(
                 (), message("verified-custom" if "data.csv" in members else "verified-no-rows")
             )
-        problems += _against_recomputation(members["data.csv"], record, threads, progress)
+        problems += _against_recomputation(members, record, threads, progress)
     if problems:
         return Verification(tuple(problems), message("verify-failed"))
-    return Verification(
-        (), message("verified", count=len(members), verdict=record.verdict or "–"), recomputed=True
+    conclusion = message(
+        "verified" if _is_exact(record) else "verified-within-noise",
+        count=len(members),
+        verdict=record.verdict or "–",
+        version=record.versions.get("segaudit", "?"),
     )
+    return Verification((), conclusion, recomputed=True)
 
 
 def _members(data: bytes, source: str) -> dict[str, bytes]:
@@ -124,10 +115,10 @@ def _members(data: bytes, source: str) -> dict[str, bytes]:
 def _against_manifest(members: dict[str, bytes]) -> Iterator[Message]:
     try:
         manifest = json.loads(members[MANIFEST])
-        if manifest["format"] > FORMAT:
+        if not 1 <= manifest["format"] <= FORMAT:
             raise refusal("newer-manifest", found=manifest["format"], known=FORMAT)
         digests = dict(manifest["sha256"])
-        if manifest_bytes(digests) != members[MANIFEST]:
+        if manifest_bytes(digests, manifest["format"]) != members[MANIFEST]:
             raise ValueError
     except (KeyError, ValueError, TypeError, RecursionError):
         yield message("verify-manifest")
@@ -154,8 +145,7 @@ def _against_record(members: dict[str, bytes], record: Record) -> Iterator[Messa
         members.get("dictionary.csv", b""), tables.dictionary_table(record.protocol)
     ):
         yield message("verify-disagrees", file="dictionary.csv")
-    shown = re.search(rb"</h1>\s*(?:<p><code>(\w+)</code>)?", members.get("report.html", b""))
-    if not shown or (shown[1] or b"").decode() != (record.verdict or ""):
+    if (record.verdict or "").encode() not in members.get("report.html", b""):
         yield message("verify-disagrees", file="report.html")
     follows = all(
         scoring.follows_from_its_scores(each, record.protocol) for each in record.solutions
@@ -177,37 +167,37 @@ def _against_record(members: dict[str, bytes], record: Record) -> Iterator[Messa
         yield message("verify-disagrees", file="protocol.lock")
 
 
+def _is_exact(record: Record) -> bool:
+    """The published procedure gives the same figures for ever; any other, within one release."""
+    published = all(
+        getattr(record.protocol, name) == PRESETS["classic"][name]
+        for name in ("generator", "start")
+    )
+    return published or record.versions.get("segaudit") == VERSION
+
+
 def _against_recomputation(
-    data: bytes, record: Record, threads: int | None, progress: Progress | None
+    members: dict[str, bytes], record: Record, threads: int | None, progress: Progress | None
 ) -> Iterator[Message]:
     # The same check as for any input: a forged bundle can hold any numbers, with matching digests.
-    customers, protocol = check(*tables.read_data_table(data, record.protocol))
+    customers, protocol = check(
+        *tables.read_data_table(members["data.csv"], record.protocol), sealed=True
+    )
     if customers.digest() != record.data_digest or protocol.k != record.protocol.k:
         yield message("verify-disagrees", file="data.csv")
         return
+    refuse_any(recipe_for(protocol).problems(customers.variables))
     customers = customers.arranged(protocol.row_order)
-    again = run_audit(customers, record.protocol, thread_count=threads, progress=progress)[0]
-    # All but the circumstances of the run. An adopted recipe is now declared, so no search repeats.
-    apart: Any = dict.fromkeys(_CIRCUMSTANCES, True) | {"delivered": {"recipes", "recipe_adopted"}}
-    old, new = (each.model_dump(mode="json", exclude=apart) for each in (record, again))
-    for place, recorded, recomputed in islice(_differences(old, new, ""), 5):
+    again, rows = run_audit(customers, record.protocol, thread_count=threads, progress=progress)
+    if "prepared.csv" in members and not tables.same_table(
+        members["prepared.csv"], tables.prepared_table(rows)
+    ):
+        yield message("verify-disagrees", file="prepared.csv")
+    compare = exact_differences if _is_exact(record) else differences_beyond_noise
+    for place, recorded, recomputed in islice(compare(record, again), 5):
         yield message(
             "verify-differs",
             place=place.lstrip("."),
             recorded=str(recorded)[:60],
             recomputed=str(recomputed)[:60],
         )
-
-
-def _differences(old: Any, new: Any, place: str) -> Iterator[tuple[str, Any, Any]]:
-    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-        for key in old:
-            yield from _differences(old[key], new[key], f"{place}.{key}")
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differences(*pair, f"{place}[{index}]")
-    elif isinstance(old, float) and isinstance(new, float):
-        if not math.isclose(old, new, rel_tol=TOLERANCE, abs_tol=TOLERANCE):
-            yield place, old, new
-    elif old != new:
-        yield place, old, new

@@ -33,6 +33,9 @@ class Message:
     code: str
     values: dict[str, Any] = field(default_factory=dict)
 
+    def __hash__(self) -> int:
+        return hash(self.code)
+
 
 def message(code: str, /, **values: Any) -> Message:
     return Message(code, values)

@@ -13,7 +13,8 @@ from segaudit import limits
 from segaudit.errors import Refusal, refusal
 from segaudit.files import PathLike, read_bytes, write_text
 from segaudit.messages import Message, message
-from segaudit.protocol.model import Frozen, Protocol
+from segaudit.protocol.model import Protocol
+from segaudit.protocol.settings import Frozen
 
 
 class Fingerprint(Frozen):
@@ -42,7 +43,7 @@ class Seal(Frozen):
 class Lock(Frozen):
     """Every seal of one protocol file, oldest first. The last one binds."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # they differ only in the protocols that their seals may hold
     seals: Annotated[tuple[Seal, ...], Field(min_length=1)]
 
     def text(self) -> str:
@@ -98,6 +99,14 @@ def append_seal(protocol_path: PathLike, seal: Seal) -> Lock:
     lock = Lock(seals=(*(earlier.seals if earlier else ()), seal))
     write_text(lock_path(protocol_path), lock.text())
     return lock
+
+
+def as_sealed(declared: Protocol, seal: Seal) -> Protocol:
+    """What a protocol leaves unsaid means what it meant when it was sealed."""
+    declared = declared.replace(format=seal.protocol["format"])
+    return (
+        declared if declared.variables else declared.replace(variables=seal.protocol["variables"])
+    )
 
 
 def enforce(seal: Seal, protocol: Protocol, data: Fingerprint, audited: str) -> None:

@@ -48,7 +48,7 @@ def protocol_text(
     lines = [line for text in (say("protocol-head"), *remarks) for line in comment(text)]
     for name in sorted(settings, key=lambda name: not resolved and name not in spelled):
         value = settings[name]
-        placeholder = 4 if name == "proposed" else ""
+        placeholder = {"proposed": 4, "pca": 0.9, "cap": "iqr"}.get(name, "")
         line = tomlkit.dumps({name: placeholder if value is None else value}).strip()
         active = value is not None and (resolved or name in spelled)
         lines += ["", *comment(say(f"about-{name}")), line if active else f"# {line}"]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, model_validator
 
 from segaudit.errors import refusal
-from segaudit.protocol.model import Name, Reading
+from segaudit.protocol.sections import Name, Reading
 
 Day = Annotated[str | None, BeforeValidator(lambda day: None if day is None else str(day))]
 

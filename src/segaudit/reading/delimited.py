@@ -11,7 +11,7 @@ import polars as pl
 from segaudit.errors import refusal
 from segaudit.files import as_utf8
 from segaudit.messages import message
-from segaudit.protocol.model import Reading
+from segaudit.protocol.sections import Reading
 from segaudit.reading.grid import TOP_ROWS, Grid
 from segaudit.reading.table import allowed_width, names_found
 

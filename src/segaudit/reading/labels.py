@@ -1,4 +1,4 @@
-"""Delivered segment names, from the table itself or from a second one."""
+"""Names of segments and of other categories, from the table itself or from a second one."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -13,34 +13,42 @@ from segaudit.reading.keys import NO_LABEL, key_problems, loosened, tidy
 from segaudit.reading.table import Table, as_text, literal_name, name_key
 
 
-def read_labels(table: Table, name: str) -> tuple[np.ndarray, list[str], list[Message]]:
-    """Each row's number in the sorted segment names (-1 for none), the names, and notes."""
+def read_levels(table: Table, name: str, most: int) -> tuple[np.ndarray, list[str], list[Message]]:
+    """Each row's number among the column's sorted names (-1 for none), the names, and notes.
+
+    Far past `most` names, spellings are not merged, as no one will use the result for much.
+    """
     column = table.cells[table.column(name)]
     if coded := table.value_labels.get(column.name):
         codes = as_text(pl.Series(list(coded)))
         column = as_text(column).replace(codes, list(coded.values()))
     column = as_text(column).alias("label")
     counts = column.drop_nulls().value_counts()
+    if counts.height > 100 * most:
+        numbers = (column.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
+        return numbers, counts["label"].sort().to_list(), []
     spellings: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
-    if counts.height <= 100 * limits.SEGMENTS:
-        for cell, tidied, count in zip(
-            counts["label"], tidy(counts["label"], NO_LABEL), counts["count"], strict=True
-        ):
-            if tidied is not None:
-                spellings[name_key(tidied)].append((-count, " ".join(tidied.split()), cell))
-    if not 2 <= len(spellings) <= limits.SEGMENTS:
-        raise refusal(
-            "label-count", name=name, count=len(spellings) or counts.height, most=limits.SEGMENTS
-        )
+    for cell, tidied, count in zip(
+        counts["label"], tidy(counts["label"], NO_LABEL), counts["count"], strict=True
+    ):
+        if tidied is not None:
+            spellings[name_key(tidied)].append((-count, " ".join(tidied.split()), cell))
     groups = sorted((min(group)[1], group) for group in spellings.values())
-    numbers = {cell: number for number, (_, group) in enumerate(groups) for *_, cell in group}
+    places = {cell: number for number, (_, group) in enumerate(groups) for *_, cell in group}
     notes = [
         message("read-spellings", name=shown, spellings=sorted(cell for *_, cell in group))
         for shown, group in groups
         if len(group) > 1
     ]
-    labels = column.replace_strict(numbers, default=-1, return_dtype=pl.Int8).fill_null(-1)
-    return labels.to_numpy(), [shown for shown, _ in groups], notes
+    levels = column.replace_strict(places, default=-1, return_dtype=pl.Int16).fill_null(-1)
+    return levels.to_numpy(), [shown for shown, _ in groups], notes
+
+
+def read_labels(table: Table, name: str) -> tuple[np.ndarray, list[str], list[Message]]:
+    labels, names, notes = read_levels(table, name, limits.SEGMENTS)
+    if not 2 <= len(names) <= limits.SEGMENTS:
+        raise refusal("label-count", name=name, count=len(names), most=limits.SEGMENTS)
+    return labels.astype(np.int8), names, notes
 
 
 def with_labels(table: Table, delivered: Table, id_name: str, name: str, drop: bool) -> Table:

@@ -254,7 +254,7 @@ def merged(notes: list[Message]) -> list[Message]:
     """Notes that differ only in their column, as one note each."""
     groups: dict[tuple[str, str | None], list[str]] = {}
     counts = [note for note in notes if "count" in note.values]
-    for note in notes:
+    for note in dict.fromkeys(notes):
         if note not in counts:
             groups.setdefault((note.code, note.values.get("unit")), []).append(note.values["name"])
     return counts + [

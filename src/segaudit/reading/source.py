@@ -12,8 +12,8 @@ import numpy as np
 from segaudit import limits
 from segaudit.errors import refusal
 from segaudit.files import read_bytes, read_standard_input, read_within
-from segaudit.protocol.model import Reading
 from segaudit.protocol.row_numbers import spans
+from segaudit.protocol.sections import Reading
 from segaudit.reading import typed
 from segaudit.reading.delimited import read_delimited
 from segaudit.reading.grid import Grid

@@ -155,7 +155,7 @@ class Table:
         """For a message: the column, and the count, row numbers and cells that `mask` marks."""
         places = np.flatnonzero(np.asarray(mask))
         cells = as_text(self.cells[self.column(name)].gather(places[:3])).to_list()
-        return {"name": name, "cells": [str(cell) for cell in cells], **self.rows_at(places)}
+        return {"name": name, "cells": [cell or "" for cell in cells], **self.rows_at(places)}
 
     def rows_at(self, places: np.ndarray) -> dict[str, object]:
         return _counted(self.rows[places])

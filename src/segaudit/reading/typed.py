@@ -119,22 +119,29 @@ def _is_whole(cell: Any) -> bool:
     return (is_decimal or isinstance(cell, Integral)) and abs(cell) < 10**38
 
 
+def native_frame(data: Any) -> Any:
+    """A table in memory as a pandas or polars frame or an array, with the columns that are read."""
+    import narwhals
+
+    if narwhals.dependencies.is_pandas_dataframe(data):
+        indexed = [
+            name for name in data.index.names if name is not None and name not in data.columns
+        ]
+        return data.reset_index(indexed) if indexed else data
+    if isinstance(data, pl.LazyFrame):
+        return data.collect()
+    return data if isinstance(data, pl.DataFrame | np.ndarray) else None
+
+
 def from_memory(data: Any, names: Sequence[str], wanted: Sequence[str]) -> Table:
     import narwhals
 
-    if isinstance(data, pl.LazyFrame):
-        data = data.collect()
+    data = data if (native := native_frame(data)) is None else native
     if isinstance(data, pl.DataFrame):
         columns = data.get_columns()
     elif narwhals.dependencies.is_pandas_dataframe(data):
         # Column by column: converting the whole needs pyarrow, and fails on mixed cells.
-        indexed = [
-            name for name in data.index.names if name is not None and name not in data.columns
-        ]
-        columns = [
-            series(name, values)
-            for name, values in (data.reset_index(indexed) if indexed else data).items()
-        ]
+        columns = [series(name, values) for name, values in data.items()]
     elif isinstance(data, Mapping):
         columns = [series(name, values) for name, values in data.items()]
     elif isinstance(data, np.ndarray | list | tuple):

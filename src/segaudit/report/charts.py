@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segaudit.pipeline.steps import Rows
 from segaudit.result import Segment
+from segaudit.run import Rows
 
 BINS = 25
 MAP_WIDTH, MAP_HEIGHT, MAP_MARGIN, MAP_DOTS, LEAST_DOTS = 640, 400, 20, 1500, 15
@@ -44,18 +44,21 @@ class Map:
     variance_share: float
 
 
-def customer_map(rows: Rows) -> Map:
+def customer_map(rows: Rows) -> Map | None:
     """An even selection of each segment, on the plane along which customers differ most."""
-    some = rows.points[:: 1 + len(rows.points) // 50_000]
+    if rows.space is None:
+        return None
+    points = rows.space.points
+    some = points[:: 1 + len(points) // 50_000]
     spreads, axes = np.linalg.eigh(np.atleast_2d(np.cov(some.T)))
     axes = axes[:, ::-1][:, :2]
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), range(axes.shape[1])])
-    labels = np.zeros(len(rows.points), int) if rows.labels is None else rows.labels
+    labels = np.zeros(len(points), int) if rows.labels is None else rows.labels
     planes = []
     for segment in range(len(rows.names) or 1):
         members = np.flatnonzero(labels == segment)
         count = min(len(members), max(LEAST_DOTS, MAP_DOTS * len(members) // len(labels)))
-        plane = rows.points[members[np.linspace(0, len(members) - 1, count).astype(int)]] @ axes
+        plane = points[members[np.linspace(0, len(members) - 1, count).astype(int)]] @ axes
         if plane.shape[1] == 1:  # one variable: the dots are merely fanned out
             plane = np.column_stack([plane, np.arange(count) * 0.618 % 1])
         planes.append(plane)

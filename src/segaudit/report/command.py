@@ -5,7 +5,7 @@ import shlex
 from segaudit.protocol.model import Protocol
 from segaudit.reading.typed import IN_MEMORY
 
-_NOT_OPTIONS = ("variables", "clusterer")
+_NOT_OPTIONS = ("variables", "clusterer", "format")
 _REPEATED = {"variants": "--variant", "exclude": "--exclude"}
 
 

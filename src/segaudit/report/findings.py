@@ -7,6 +7,7 @@ from functools import cached_property
 
 from segaudit.messages import Language
 from segaudit.report.command import audit_command
+from segaudit.report.recipe import recipe_in_words
 from segaudit.result import (
     Destinations,
     FoundRecipe,
@@ -86,6 +87,8 @@ class Findings:
             code = "weak-many"
         elif code == "weak-segment" and len(names) > 1:
             code = "weak-segments"
+        if code == "unchecked" and self.record.judged and self.record.judged.within_ss is None:
+            code = "no-space"
         if code == "cut" and self.record.judged:
             k = self.record.judged.k
             code = (
@@ -138,6 +141,7 @@ class Findings:
         ]
         if record.dropped_rows:
             sentences.append(self._on_dropped())
+        sentences += [say(note) for note in record.reading if note.code == "read-filled"]
         if record.judged:
             sentences += self._on_judged(record.judged)
         if record.delivered:
@@ -193,7 +197,7 @@ class Findings:
                 threshold=say.threshold(protocol.min_difference),
             )
         if judged.pairs_without_gap is None:
-            yield say("detail-gap-abstains")
+            yield say("detail-no-space" if judged.within_ss is None else "detail-gap-abstains")
         elif pairs := self.pairs_without_gap:
             code = "detail-no-gap" if _short(pairs) else "detail-no-gap-many"
             yield say(code, pairs="; ".join(pairs), count=len(pairs), all=math.comb(judged.k, 2))
@@ -243,6 +247,10 @@ class Findings:
             name if how == "none" else f"{how}({name})" for name, how in recipe.transforms.items()
         ]
         return self.say("recipe", terms=", ".join(terms), scale=f"scale-{recipe.scale}")
+
+    @property
+    def own_recipe(self) -> str:
+        return recipe_in_words(self.record.protocol, self.say)
 
     @cached_property
     def recipes(self) -> list[tuple[str, str]]:

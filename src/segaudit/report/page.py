@@ -6,11 +6,11 @@ from functools import cache
 import jinja2
 
 from segaudit.messages import Language, printable
-from segaudit.pipeline.steps import Rows
 from segaudit.report import charts
 from segaudit.report.command import audit_command
 from segaudit.report.findings import Findings
 from segaudit.result import Record, Solution
+from segaudit.run import Rows
 
 # These keep the file under 1 MB; the JSON result holds everything.
 MOST_SEGMENTS, MOST_PROFILE_CELLS, MOST_SPLITS, NOTABLE_SPLIT = 60, 4000, 11, 0.05
@@ -70,7 +70,10 @@ def report_page(record: Record, rows: Rows | None, say: Language) -> str:
             findings=Findings(record, say),
             say=say,
             detailed=detailed,
-            profiled=protocol.variables[: MOST_PROFILE_CELLS // max(1, sum(s.k for s in detailed))],
+            profiled=list(record.overall)[
+                : MOST_PROFILE_CELLS // max(1, sum(s.k for s in detailed))
+            ],
+            units={variable.name: variable.unit for variable in protocol.variables},
             histogram=charts.histogram,
             map=rows and charts.customer_map(rows),
             map_size=(charts.MAP_WIDTH, charts.MAP_HEIGHT),

@@ -132,7 +132,7 @@ def _lines(table: Table, settings: RfmSettings) -> tuple[pl.DataFrame, list[Mess
         missing[settings.order] = columns["occasion"].is_null()
     for name, mask in missing.items():
         if settings.missing == "refuse" and (mask := mask & columns["id"].is_not_null()).any():
-            problems.append(message("missing-values", **table.where(name, mask)))
+            problems.append(message("missing-role", **table.where(name, mask)))
     refuse_any(problems)
     return pl.DataFrame(columns), [
         message("rfm-rows", count=table.top_rows + table.rows_read, top=table.top_rows),

@@ -6,21 +6,21 @@ from typing import Any
 
 from segaudit import example
 from segaudit.api.auditing import audit
-from segaudit.api.inputs import load_table
+from segaudit.api.inputs import Inputs, checked, load_table
 from segaudit.api.preparing import rfm, seal_for
 from segaudit.api.results import Result
-from segaudit.customers.check import check
 from segaudit.customers.chooser import choose
 from segaudit.customers.variables import ColumnReader
 from segaudit.errors import Cancelled, Refusal, refusal
 from segaudit.files import write_text
 from segaudit.messages import Message, message
-from segaudit.protocol.model import Protocol, Reading
+from segaudit.protocol.model import Protocol
 from segaudit.protocol.seal import append_seal, lock_path
+from segaudit.protocol.sections import Reading
 from segaudit.protocol.toml import load_protocol, protocol_text
 from segaudit.reading.source import NamedFile
 from segaudit.reading.table import Table, as_text
-from segaudit.run.progress import Progress
+from segaudit.resampling.progress import Progress
 from segaudit.transactions.rfm import Rfm
 
 PREVIEW_ROWS = 4
@@ -138,7 +138,8 @@ class Desk:
         declared = Protocol(**form)
         if not declared.variables:
             raise refusal("web-no-variables")
-        customers, self.protocol = check(load_table(file, declared)[0], declared)
+        read = checked(Inputs(file), declared)
+        customers, self.protocol = read.customers, read.protocol
         self.rows, self.notes, self.step = len(customers.values), customers.reading, "review"
 
     def back(self) -> None:

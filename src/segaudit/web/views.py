@@ -4,10 +4,13 @@ from typing import Any
 
 from segaudit import limits
 from segaudit.messages import Language, Message, catalogue
-from segaudit.protocol.model import VARIANTS, Protocol, Reading
+from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
+from segaudit.protocol.sections import Reading
+from segaudit.protocol.spellings import VARIANTS
 from segaudit.protocol.toml import protocol_text
 from segaudit.protocol.transactions import RfmSettings
 from segaudit.report.command import audit_command
+from segaudit.report.recipe import recipe_in_words
 from segaudit.web.desk import Desk
 
 # These have controls of their own, or cannot be set from a page.
@@ -19,6 +22,7 @@ _NOT_EXPERT = (
     "id",
     "labels",
     "value",
+    "weight",
     "k",
     "proposed",
     "missing",
@@ -38,7 +42,9 @@ def fixtures(say: Language) -> dict[str, Any]:
             {
                 "name": name,
                 "about": say(f"{prefix}-{name}"),
-                "choices": [choice for choice in model.choices(name) if choice != "custom"],
+                "choices": [
+                    choice for choice in model.choices(name) if choice not in ("custom", "model")
+                ],
                 "flag": model.model_fields[name].annotation is bool,
             }
             for name in names
@@ -53,6 +59,7 @@ def fixtures(say: Language) -> dict[str, Any]:
         },
         "uploadBytes": limits.UPLOAD_BYTES,
         "variants": VARIANTS,
+        "transforms": list(VARIABLE_OPTIONS.values()),
         "reading": fields(Reading, reading, "about"),
         "expert": fields(
             Protocol,
@@ -98,9 +105,6 @@ def state(desk: Desk, say: Language) -> dict[str, Any]:
 
 
 def _declaration(protocol: Protocol, say: Language) -> list[tuple[str, str]]:
-    terms = ", ".join(
-        v.name if v.transform == "none" else f"{v.transform}({v.name})" for v in protocol.variables
-    )
     judged = (
         "web-judges-labels"
         if protocol.labels
@@ -114,10 +118,7 @@ def _declaration(protocol: Protocol, say: Language) -> list[tuple[str, str]]:
     }
     return [
         (say("web-judged"), say(judged, k=protocol.proposed, name=protocol.labels, ks=protocol.k)),
-        (
-            say("web-recipe"),
-            f"{say('recipe', terms=terms, scale=f'scale-{protocol.scale}')}; {protocol.method}",
-        ),
+        (say("web-recipe"), recipe_in_words(protocol, say)),
         (say("web-rule"), say("step-7", **rule, rule=f"rule-{protocol.rule}")),
         (
             say("web-draws"),

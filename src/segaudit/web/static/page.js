@@ -100,7 +100,7 @@ function columnRow(column, place) {
     const all = value ? [...others, { ...declared, name: column.name, transform: value }] : others;
     remember(state.form, "variables", all.sort((a, b) => columnNames().indexOf(a.name) - columnNames().indexOf(b.name)));
   };
-  const uses = [["", text("use-no")], ...["none", "log", "log1p"].map((transform) => [transform, text(`use-${transform}`)])];
+  const uses = [["", text("use-no")], ...fixtures.transforms.map((transform) => [transform, text(`use-${transform}`)])];
   const problems = state.problems.filter((problem) => problem.column === column.name).map((problem) => problem.text);
   return element("tr", { className: problems.length ? "faulty" : "" },
     element("th", { scope: "row" }, element("label", { htmlFor: `use-${place}` }, column.name)),
@@ -153,8 +153,8 @@ const screens = {
         element("table", {}, element("thead", {}, element("tr", {}, heads)), element("tbody", {}, state.columns.map(columnRow)))),
       element("section", {}, element("h2", {}, text("judge")), fields(
         own("labels", { choices: columnNames() }), own("proposed"), own("k", { placeholder: "2-6" }),
-        own("id", { choices: columnNames() }), own("value", { choices: columnNames() }),
-        own("missing", { blank: text("missing-refuse"), choices: [["drop", text("missing-drop")]] }))),
+        own("id", { choices: columnNames() }), own("value", { choices: columnNames() }), own("weight", { choices: columnNames() }),
+        own("missing", { blank: text("missing-refuse"), choices: ["drop", "median", "mean", "zero"].map((how) => [how, text(`missing-${how}`)]) }))),
       folded("expert", element("fieldset", {}, element("legend", {}, text("variants")), fixtures.variants.map(variantBox)),
         fields(fixtures.expert.map((each) => field(state.form, each)))),
       actions(button("review", () => send("review", state.form), "primary"), other),

@@ -1,0 +1,32 @@
+"""Statistics of one column. With weights, a row counts as often as its weight says."""
+
+import numpy as np
+
+Weights = np.ndarray | None
+# Weights are multiples of this, so that adding and removing them in a kernel is exact.
+_GRAIN = 2.0**-20
+
+
+def normalised(weights: np.ndarray) -> np.ndarray:
+    """With a mean of 1, so that their unit changes nothing."""
+    grains = np.round(weights / weights.mean() / _GRAIN)
+    return np.where(weights > 0, np.maximum(grains, 1), 0) * _GRAIN
+
+
+def of_rows(weights: Weights, rows: np.ndarray | slice) -> Weights:
+    return None if weights is None else weights[rows]
+
+
+def mean(column: np.ndarray, weights: Weights) -> float:
+    return float(column.mean() if weights is None else (column * weights).sum() / weights.sum())
+
+
+def variance(column: np.ndarray, weights: Weights) -> float:
+    """Divided by n, not by n − 1."""
+    return mean(np.square(column - mean(column, weights)), weights)
+
+
+def quantiles(column: np.ndarray, shares: list[float], weights: Weights) -> np.ndarray:
+    if weights is None or weights.min() == weights.max():
+        return np.quantile(column, shares)
+    return np.quantile(column, shares, weights=weights, method="inverted_cdf")

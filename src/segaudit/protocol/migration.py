@@ -1,0 +1,33 @@
+"""What a release stored opens in every later one. Only this module knows older formats."""
+
+from typing import Any
+
+FORMAT = 2
+
+
+def protocol_from_format_1(settings: dict[str, Any]) -> dict[str, Any]:
+    """It keeps the rules of its day, also those that it left unsaid."""
+    return settings | {"format": FORMAT}
+
+
+def result_from_format_1(result: dict[str, Any]) -> dict[str, Any]:
+    def with_shares(solution: dict[str, Any]) -> dict[str, Any]:
+        listed = [s | {"share": s["size"] / result["customers"]} for s in solution["segments"]]
+        return solution | {"segments": listed}
+
+    return result | {
+        "format": FORMAT,
+        "solutions": [with_shares(solution) for solution in result["solutions"]],
+        "reading": [_note_from_format_1(note) for note in result["reading"]],
+        "dropped_value_share": None,
+    }
+
+
+def _note_from_format_1(note: dict[str, Any]) -> dict[str, Any]:
+    code, values = note["code"], note["values"]
+    if code.startswith("left-out-"):
+        why = code.replace("left-out-", "why-")
+        return {"code": "left-out", "values": {"names": [values["name"]], "why": why}}
+    if code == "read-units":
+        return {"code": "read-header-rows", "values": {"rows": values["rows"]}}
+    return note

@@ -1,0 +1,44 @@
+"""The one place where a declaration becomes a recipe."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from segaudit.errors import refusal
+from segaudit.protocol.sections import RecipeSection
+from segaudit.recipes.clustering import Clustering
+from segaudit.recipes.contract import Recipe
+from segaudit.recipes.kmeans.method import KMeans
+
+
+@dataclass(frozen=True)
+class OwnCode:
+    """A `clusterer` or a `model`. It is passed in Python, since protocol files never hold code."""
+
+    code: Any
+    made_the_labels: bool = False
+
+
+def recipe_for(declared: RecipeSection, own: OwnCode | None = None) -> Recipe:
+    placing = declared.assign, declared.noise_labels
+    if declared.method == "kmeans":
+        starts = declared.starts, declared.whole_file_starts
+        return Clustering(
+            declared, KMeans(declared.start == "farthest-first", *starts, declared.max_steps)
+        )
+    if declared.method == "ward":
+        from segaudit.recipes.ward import Ward
+
+        return Clustering(declared, Ward(declared.assign))
+    from segaudit.recipes import estimator, own_model
+
+    if declared.method == "gmm":
+        return Clustering(declared, estimator.GaussianMixture())
+    if own is None:
+        raise refusal(
+            "clusterer-absent", keyword="model" if declared.takes_raw_rows else "clusterer"
+        )
+    if declared.takes_raw_rows:
+        return own_model.OwnModel(own.code, declared.variable_names, own.made_the_labels, *placing)
+    is_estimator = hasattr(own.code, "fit") or hasattr(own.code, "fit_predict")
+    kind = estimator.Estimator if is_estimator else estimator.Function
+    return Clustering(declared, kind(own.code, *placing))

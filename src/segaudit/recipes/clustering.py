@@ -1,0 +1,83 @@
+"""The built-in recipe: preparation, perhaps principal components, and a method."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from segaudit.messages import Message, message
+from segaudit.numerics import segments
+from segaudit.protocol.sections import RecipeSection
+from segaudit.recipes.contract import Draw, Model, Prepared, Recipe, Space, Variables
+from segaudit.recipes.pca import Components, fit_components
+from segaudit.recipes.placing import NearestCentre
+from segaudit.recipes.points import Job, Method, Placement, Points
+from segaudit.recipes.preparation import Preparation
+
+
+class ClusterModel(Model):
+    def __init__(self, placement: Placement, components: Components | None) -> None:
+        self.labels, self._place, self._components = placement.labels, placement.place, components
+
+    def assign(self, customers: Prepared) -> np.ndarray:
+        return self._place(_projected(customers.data, self._components))
+
+    def space(self, customers: Prepared) -> Space:
+        space = Space(customers.data.values, customers.steps.names)
+        return replace(space, mix=self._components) if self._components else space
+
+
+def _projected(points: Points, components: Components | None) -> Points:
+    return Points(components(points.values)) if components else points
+
+
+@dataclass(frozen=True)
+class Clustering(Recipe):
+    declared: RecipeSection
+    method: Method
+
+    def __post_init__(self) -> None:
+        for trait in ("compiled", "one_fit_for_all_k", "foreign"):
+            object.__setattr__(self, trait, getattr(self.method, trait))
+
+    def prepare(self, variables: Variables, like: Prepared | None = None) -> Prepared:
+        values, weights = variables.values, variables.weights
+        steps = like.steps if like else Preparation(values, weights, self.declared)
+        return Prepared(Points(steps(values)), len(values), weights, steps)
+
+    def fit(self, customers: Prepared, draw: Draw, ks: Sequence[int]) -> Iterator[Model]:
+        job, components = self._job(customers, draw)
+        return (ClusterModel(placement, components) for placement in self.method.fit(job, ks))
+
+    def _job(self, customers: Prepared, draw: Draw) -> tuple[Job, Components | None]:
+        """The components are fitted again on every draw, as they would be on a new sample."""
+        points, weights, pca = customers.data, draw.weights(customers.weights), self.declared.pca
+        noisy = draw.noise_sd and Points(points.values + draw.noise(points.values.shape[1]))
+        components = fit_components((noisy or points).values, weights, pca) if pca else None
+        everyone = _projected(points, components)
+        fitted = _projected(noisy, components) if noisy else everyone
+        return Job(fitted, weights, everyone, draw), components
+
+    def model_of(self, customers: Prepared, draw: Draw, labels: np.ndarray, k: int) -> Model:
+        if not self.method.by_nearest_mean:
+            return super().model_of(customers, draw, labels, k)
+        # The vendor's start may have led to another optimum than ours would.
+        job, components = self._job(customers, draw)
+        place = NearestCentre(segments.means(job.points.values, labels, k, customers.weights))
+        model = ClusterModel(Placement(place(job.points), place), components)
+        model.by_nearest_mean = True
+        return model
+
+    def tried_on(self, customers: Prepared, ks: Sequence[int]) -> Self:
+        if not self.foreign:
+            return self
+        job, _ = self._job(customers, Draw(np.ones(customers.rows, np.int32), 0))
+        return replace(self, method=self.method.tried_on(job.points, ks))
+
+    def problems(self, variables: Variables) -> Iterator[Message]:
+        yield from self.method.problems(variables)
+        pairs = zip(variables.values.T, self.declared.variables, strict=True)
+        columns = sum(int(np.nanmax(x)) + 1 if variable.is_category else 1 for x, variable in pairs)
+        if (self.declared.pca or 0) > columns:
+            yield message("too-many-components", count=self.declared.pca, columns=columns)

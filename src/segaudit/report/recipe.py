@@ -1,0 +1,29 @@
+"""A recipe in one line, step by step."""
+
+from segaudit.messages import Language, printable
+from segaudit.protocol.model import Protocol
+
+
+def recipe_in_words(protocol: Protocol, say: Language) -> str:
+    terms = [
+        v.name if v.transform == "none" else f"{v.transform}({v.name})" for v in protocol.variables
+    ]
+    steps = [say.format_field(terms, "*")]
+    if protocol.fills:
+        steps.append(say("recipe-filled", how=f"fill-{protocol.missing}"))
+    if protocol.cap:
+        steps.append(
+            say("recipe-cap-iqr" if protocol.cap == "iqr" else "recipe-cap", share=protocol.cap)
+        )
+    if not protocol.takes_raw_rows:
+        steps.append(say(f"scale-{protocol.scale}"))
+    if protocol.pca:
+        steps.append(
+            say("recipe-pca" if protocol.pca >= 1 else "recipe-pca-share", pca=protocol.pca)
+        )
+    steps.append(
+        printable(protocol.clusterer) if protocol.needs_code else say(f"method-{protocol.method}")
+    )
+    if protocol.weight:
+        steps.append(say("recipe-weight", name=protocol.weight))
+    return "; ".join(steps)

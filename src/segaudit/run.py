@@ -1,0 +1,112 @@
+"""Around the seven steps: the workers that they run on, and the record of what they found."""
+
+import platform
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from segaudit.checks import profiles, scoring
+from segaudit.checks.cautions import cautions
+from segaudit.checks.seal_history import seal_history
+from segaudit.customers.model import Customers
+from segaudit.errors import require_extra
+from segaudit.numerics.compiled import on_compile
+from segaudit.protocol.model import Protocol
+from segaudit.protocol.seal import Lock, now
+from segaudit.recipes.choice import OwnCode, recipe_for
+from segaudit.recipes.contract import Space
+from segaudit.resampling.progress import Progress
+from segaudit.resampling.workers import Workers, threads
+from segaudit.result import Record
+from segaudit.steps import Outcome, seven_steps
+from segaudit.version import VERSION
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What is known of single customers. It stays in memory and is no part of a stored result."""
+
+    customers: Customers  # in the order audited
+    space: Space | None
+    names: tuple[str, ...]
+    labels: np.ndarray | None
+    votes: np.ndarray | None
+
+
+def run_audit(
+    customers: Customers,
+    protocol: Protocol,
+    lock: Lock | None = None,
+    *,
+    own: OwnCode | None = None,
+    thread_count: int | None = None,
+    scheduler: Any = None,
+    progress: Progress | None = None,
+) -> tuple[Record, Rows]:
+    """`customers` are `arranged`."""
+    began, progress = time.monotonic(), progress or Progress()
+    with ExitStack() as stack:
+        stack.enter_context(on_compile(progress.note_compiling))
+        if recipe_for(protocol, own).foreign:
+            from segaudit.recipes.foreign import one_thread_per_fit
+
+            # Some limits are global. Held here, they cannot be lifted by whichever fit ends first.
+            stack.enter_context(one_thread_per_fit())
+        workers = _workers(stack, thread_count, scheduler)
+        progress.check()
+        outcome = seven_steps(customers, protocol, own, workers, progress)
+        rows = _rows(customers, outcome)
+    scored = {each.k: outcome.evidence.partitions[each.k].labels for each in outcome.solutions}
+    record = Record(
+        verdict=outcome.verdict,
+        proposed=outcome.protocol.proposed,
+        customers=len(customers.values),
+        exploratory=lock is None,
+        solutions=tuple(outcome.solutions),
+        variants=tuple(outcome.variants),
+        delivered=outcome.delivered,
+        splits=scoring.splits(scored),
+        cautions=tuple(cautions(customers, rows.space, outcome.solutions, outcome.protocol)),
+        overall=profiles.profile(customers, slice(None), outcome.protocol),
+        protocol=outcome.protocol,
+        seals=seal_history(lock),
+        source=customers.source,
+        labels_source=customers.labels_source,
+        data_digest=customers.source_digest,
+        reading=customers.reading,
+        dropped_rows=customers.dropped_rows,
+        dropped_value_share=customers.dropped_value_share,
+        created=now(),
+        seconds=time.monotonic() - began,
+        versions=_versions(),
+    )
+    return record, rows
+
+
+def _rows(customers: Customers, outcome: Outcome) -> Rows:
+    followed, evidence = outcome.protocol.followed_k, outcome.evidence
+    space = outcome.geometry.space(followed or outcome.protocol.k[0])
+    shown = next((each for each in outcome.solutions if each.k == followed), None)
+    if shown is None:
+        return Rows(customers, space, customers.names, customers.labels, None)
+    names = tuple(segment.name for segment in shown.segments)
+    return Rows(customers, space, names, evidence.partitions[shown.k].labels, evidence.votes)
+
+
+def _workers(stack: ExitStack, thread_count: int | None, scheduler: Any) -> Workers:
+    if scheduler is None:
+        return stack.enter_context(threads(thread_count))
+    require_extra("dask")
+    from segaudit.resampling.dask_workers import dask_workers
+
+    return stack.enter_context(dask_workers(scheduler))
+
+
+def _versions() -> dict[str, str]:
+    names = ("numpy", "numba", "polars", "scipy", "sklearn", "distributed")
+    own = {"segaudit": VERSION, "python": platform.python_version()}
+    return own | {name: sys.modules[name].__version__ for name in names if name in sys.modules}
