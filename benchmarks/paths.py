@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import polars as pl
 import pyreadstat
 from files import OPTIONS, VARIABLES, customers, seconds, transactions

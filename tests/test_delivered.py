@@ -38,7 +38,7 @@ def test_the_vendors_recipes_are_told_apart(data):
     options = ["--labels", "seg_minmax", *(word for name in RAW for word in ("--var", name))]
     said = cli("audit", data / "cdnow_sample_vendor_labels.csv", *options).stdout
     (command,) = (line for line in said.splitlines() if "segaudit audit" in line)
-    assert "The recipe reproduces" in cli(*shlex.split(command)[1:]).stdout
+    assert "made by the declared recipe" in cli(*shlex.split(command)[1:]).stdout
     found = audit("seg_minmax", find_recipe=True)
     assert (found.protocol.scale, found.protocol.transforms, found.exploratory) == (
         "minmax",
@@ -46,12 +46,11 @@ def test_the_vendors_recipes_are_told_apart(data):
         True,
     )
     assert found.solutions == audit("seg_minmax", scale="minmax").solutions
-    assert audit("seg_ward", RFM, find_recipe=True).verdict == NOT_REPRODUCED
+    assert audit("seg_ward", RFM, find_recipe=True).protocol.method == "ward"
     assert audit("seg_ward", RFM, method="ward").delivered.reproduced
     for method in ("kmeans", "ward", "gmm"):
         assert audit("seg_random", find_recipe=True, method=method).verdict == NOT_REPRODUCED
-    assert "made by rules" in " ".join(repr(audit("seg_rules")).split())
-    assert "little to do with these variables" in " ".join(repr(audit("seg_random")).split())
+    assert "rules on quantile scores" in " ".join(repr(audit("seg_rules")).split())
 
 
 def test_the_search_finds_a_mixed_recipe_among_twenty_variables():
@@ -96,7 +95,9 @@ def test_a_worse_optimum_is_pointed_out():
     values = np.random.default_rng(0).standard_normal((400, 2)) * 0.05 + np.tile(
         [[0, 0], [0, 1], [4, 0], [4, 1]], (100, 1)
     )
-    result = segaudit.audit(values, labels=np.arange(400) % 2, scale="none", **QUICK)
+    result = segaudit.audit(
+        values, labels=np.arange(400) % 2, variables=[0, 1], scale="none", **QUICK
+    )
     assert result.delivered.reproduced
     assert "worse optimum" in repr(result)
 

@@ -12,6 +12,7 @@ from segaudit.protocol.settings import Frozen
 
 Verdict = Literal[
     "PROPOSED_SEGMENTATION_STABLE",
+    "PROPOSED_SEGMENTATION_BANDS_ONLY",
     "PROPOSED_SEGMENTATION_NOT_STABLE",
     "PROPOSED_SEGMENTATION_NOT_REPRODUCED",
 ]
@@ -59,21 +60,20 @@ class Judgement(Frozen):
     """The three figures for one k, and what the rule makes of them."""
 
     k: int
-    flag: Literal["STABLE", "NOT_STABLE"]
-    reason: Literal["weak-segment", "no-better-than-reference", "margin", "gap"]
+    flag: Literal["STABLE", "BANDS_ONLY", "NOT_STABLE"]
+    reason: Literal["weak-segment", "no-better-than-reference", "margin", "gap", "rules"]
     borderline: bool
     resamples_to_settle: int | None
     weakest: float
-    reference: float
-    difference: float
+    reference: float | None  # rules have none
+    difference: float | None
     weakest_interval: Interval
     difference_interval: Interval
     reference_by_permutation: tuple[float, ...]
 
     def __repr__(self) -> str:
-        figures = ", ".join(
-            f"{n}={getattr(self, n):.4f}" for n in ("weakest", "reference", "difference")
-        )
+        three = {name: getattr(self, name) for name in ("weakest", "reference", "difference")}
+        figures = ", ".join(f"{n}={value:.4f}" for n, value in three.items() if value is not None)
         return f"{type(self).__name__}(k={self.k}, {self.flag}, {figures})"
 
     __str__ = __repr__
@@ -120,13 +120,14 @@ class FoundRecipe(Frozen):
     scale: str
     share: float
     consistent: bool
+    settings: dict[str, Any]  # the whole recipe, as a protocol declares it
 
 
 class Reproduction(Frozen):
     """Whether the recipe gives the delivered labels."""
 
     reproduced: bool
-    measure: Literal["nearest-mean", "jaccard"]
+    measure: Literal["nearest-mean", "same-name", "jaccard"]
     share: float
     segments: tuple[DeliveredSegment, ...]
     # The consistent recipes, or else the closest; empty if no search was needed.
@@ -134,6 +135,17 @@ class Reproduction(Frozen):
     recipe_adopted: bool
     # How far the delivered sum of squares lies above the recipe's own best, as a share of that.
     excess_within_ss: float | None
+    search: tuple[Message, ...] = ()  # what was tried, and what stood in the way
+
+
+class Borders(Frozen):
+    """How firm the borders of rules are."""
+
+    cuts: dict[str, tuple[float, ...]]  # of each scored variable, on the whole file
+    # The share whose segment changes when the file is sorted anew; None if no tie goes by order.
+    decided_by_order: float | None
+    # The share whose segment changes if a value with a fixed threshold is 5% higher or lower.
+    near_a_threshold: float | None
 
 
 class SealEntry(Frozen):
@@ -153,6 +165,8 @@ class Record(Frozen):
     solutions: tuple[Solution, ...]
     variants: tuple[Variant, ...]
     delivered: Reproduction | None
+    rivals: tuple[Judgement, ...] = ()  # one for each of the protocol's rival recipes
+    borders: Borders | None = None
     splits: tuple[Split, ...]
     cautions: tuple[Message, ...]
     overall: dict[str, Profile]
@@ -181,9 +195,8 @@ class Record(Frozen):
 
     @property
     def passes_gate(self) -> bool:
-        return (
-            self.judged is not None and self.judged.flag == "STABLE" and not self.judged.borderline
-        )
+        judged = [self.judged, *self.rivals]
+        return all(each and each.flag == "STABLE" and not each.borderline for each in judged)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:

@@ -3,6 +3,7 @@
 import platform
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
@@ -10,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from segaudit.checks import profiles, scoring
+from segaudit.checks.borders import borders
 from segaudit.checks.cautions import cautions
 from segaudit.checks.seal_history import seal_history
 from segaudit.customers.model import Customers
-from segaudit.errors import require_extra
+from segaudit.errors import refusal, require_extra
 from segaudit.numerics.compiled import on_compile
 from segaudit.protocol.model import Protocol
 from segaudit.protocol.seal import Lock, now
@@ -21,7 +23,7 @@ from segaudit.recipes.choice import OwnCode, recipe_for
 from segaudit.recipes.contract import Space
 from segaudit.resampling.progress import Progress
 from segaudit.resampling.workers import Workers, threads
-from segaudit.result import Record
+from segaudit.result import Judgement, Record
 from segaudit.steps import Outcome, seven_steps
 from segaudit.version import VERSION
 
@@ -43,6 +45,7 @@ def run_audit(
     lock: Lock | None = None,
     *,
     own: OwnCode | None = None,
+    rivals: Sequence[tuple[Customers, Protocol]] = (),
     thread_count: int | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
@@ -59,20 +62,26 @@ def run_audit(
         workers = _workers(stack, thread_count, scheduler)
         progress.check()
         outcome = seven_steps(customers, protocol, own, workers, progress)
-        rows = _rows(customers, outcome)
+        rows = _rows(customers, protocol, outcome)
+        is_reproduced = bool(outcome.delivered and outcome.delivered.reproduced)
+        judged = [_rival(*rival, own, workers, progress) for rival in rivals if is_reproduced]
     scored = {each.k: outcome.evidence.partitions[each.k].labels for each in outcome.solutions}
     record = Record(
-        verdict=outcome.verdict,
-        proposed=outcome.protocol.proposed,
+        verdict=scoring.verdict([*outcome.solutions, *judged], protocol),
+        proposed=protocol.proposed,
         customers=len(customers.values),
         exploratory=lock is None,
         solutions=tuple(outcome.solutions),
         variants=tuple(outcome.variants),
         delivered=outcome.delivered,
+        rivals=tuple(judged),
+        borders=borders(
+            outcome.prepared, outcome.evidence.partitions[protocol.k[0]], protocol.seed
+        ),
         splits=scoring.splits(scored),
-        cautions=tuple(cautions(customers, rows.space, outcome.solutions, outcome.protocol)),
-        overall=profiles.profile(customers, slice(None), outcome.protocol),
-        protocol=outcome.protocol,
+        cautions=tuple(cautions(customers, rows.space, outcome.solutions, protocol)),
+        overall=profiles.profile(customers, slice(None), protocol),
+        protocol=protocol,
         seals=seal_history(lock),
         source=customers.source,
         labels_source=customers.labels_source,
@@ -87,9 +96,22 @@ def run_audit(
     return record, rows
 
 
-def _rows(customers: Customers, outcome: Outcome) -> Rows:
-    followed, evidence = outcome.protocol.followed_k, outcome.evidence
-    space = outcome.geometry.space(followed or outcome.protocol.k[0])
+def _rival(
+    customers: Customers,
+    protocol: Protocol,
+    own: OwnCode | None,
+    workers: Workers,
+    progress: Progress,
+) -> Judgement:
+    solutions = seven_steps(customers, protocol, own, workers, progress).solutions
+    if not solutions:
+        raise refusal("rival-not-reproduced", names=protocol.variable_names)
+    return Judgement(**solutions[0].model_dump(include=set(Judgement.model_fields)))
+
+
+def _rows(customers: Customers, protocol: Protocol, outcome: Outcome) -> Rows:
+    followed, evidence = protocol.followed_k, outcome.evidence
+    space = outcome.geometry.space(followed or protocol.k[0])
     shown = next((each for each in outcome.solutions if each.k == followed), None)
     if shown is None:
         return Rows(customers, space, customers.names, customers.labels, None)

@@ -1,30 +1,30 @@
 """The seven steps. Step 1, the check, has made the `customers`: see `customers.check`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from segaudit.checks import scoring
-from segaudit.checks.delivered import other_recipes, reproduce
+from segaudit.checks.delivered import reproduce
 from segaudit.checks.geometry import Geometry
 from segaudit.customers.model import Customers
 from segaudit.protocol.model import Protocol
 from segaudit.recipes.choice import OwnCode, recipe_for
+from segaudit.recipes.contract import Prepared
 from segaudit.resampling.evidence import Evidence
 from segaudit.resampling.progress import Progress
 from segaudit.resampling.schedule import Schedule
 from segaudit.resampling.tasks import Setup
 from segaudit.resampling.workers import Workers
-from segaudit.result import Reproduction, Solution, Variant, Verdict
+from segaudit.result import Reproduction, Solution, Variant
 
 
 @dataclass(frozen=True)
 class Outcome:
-    protocol: Protocol  # with the recipe that was audited
-    verdict: Verdict | None
     solutions: list[Solution]
     variants: list[Variant]
     delivered: Reproduction | None
     evidence: Evidence
     geometry: Geometry
+    prepared: Prepared
 
 
 def seven_steps(
@@ -47,14 +47,6 @@ def seven_steps(
         delivered, partition = reproduce(customers, prepared, setup, workers, progress)
         evidence.partitions[len(customers.names)] = partition
         if not delivered.reproduced:
-            recipes = other_recipes(customers, setup, own, workers, progress)
-            if protocol.find_recipe and recipes and recipes[0].consistent:
-                found = protocol.with_recipe(recipes[0].transforms.values(), recipes[0].scale)
-                outcome = seven_steps(customers, found, own, workers, progress)
-                assert outcome.delivered
-                adopted = {"recipes": recipes, "recipe_adopted": True}
-                return replace(outcome, delivered=outcome.delivered.model_copy(update=adopted))
-            delivered = delivered.model_copy(update={"recipes": recipes})
             ks.remove(len(customers.names))
 
     # 3. Permute. 4. Partition. 5. Resample.
@@ -67,5 +59,4 @@ def seven_steps(
         progress.check()
         solutions.append(scoring.solution(k, evidence, geometry, customers, protocol))
     variants = [scoring.variant(name, evidence, solutions, protocol) for name in protocol.variants]
-    verdict = scoring.verdict(solutions, protocol)
-    return Outcome(protocol, verdict, solutions, variants, delivered, evidence, geometry)
+    return Outcome(solutions, variants, delivered, evidence, geometry, prepared)

@@ -12,14 +12,17 @@ from segaudit.api.inputs import (
     checked,
     from_keywords,
     paths_among,
+    rivals_of,
 )
 from segaudit.api.own_code import with_own_code
 from segaudit.api.results import Result
+from segaudit.customers.finding import Finding, suggest
 from segaudit.errors import language, refusal
 from segaudit.files import PathLike, check_outputs
 from segaudit.protocol.seal import as_sealed, enforce, load_lock, lock_path
 from segaudit.reading.fingerprint import fingerprint
 from segaudit.resampling.progress import Progress
+from segaudit.result import FoundRecipe, Record
 from segaudit.run import run_audit
 
 
@@ -53,7 +56,7 @@ def audit(
     settings = {name: value for name, value in settings.items() if value is not None}
     if protocol is not None and settings:
         raise refusal("protocol-and-options", options=list(settings))
-    labels = None
+    labels, progress = None, progress or Progress()
     if hasattr(settings.get("labels"), "__len__") and not isinstance(settings["labels"], str):
         labels, settings["labels"] = settings["labels"], GIVEN_LABELS
     declared = from_keywords(settings) if protocol is None else as_protocol(protocol)
@@ -67,7 +70,7 @@ def audit(
     inputs = paths_among(data, labels_file, protocol, lock_path(protocol) if from_file else None)
     check_outputs([report, bundle, customers], inputs)
 
-    read = checked(Inputs(data, labels_file, labels, own), declared, sealed=bool(seal))
+    read = checked(Inputs(data, labels_file, labels, own), declared, bool(seal), progress)
     check_outputs([report, bundle, customers], inputs)  # standard input is known only now
     resolved, own = read.protocol, read.own
     if customers and not resolved.followed_k:
@@ -75,7 +78,7 @@ def audit(
     if seal:
         found = fingerprint(read.table, resolved.decimal, seal.data)
         enforce(seal, resolved, found, read.customers.digest())
-    audited = read.customers
+    audited, rivals, finding = read.customers, rivals_of(read), read.finding
     del read  # the table's text is the largest thing in memory
     audited = audited.arranged(resolved.row_order)
 
@@ -84,11 +87,18 @@ def audit(
         resolved,
         lock,
         own=own,
+        rivals=rivals,
         thread_count=threads,
         scheduler=scheduler,
         progress=progress,
     )
-    result = Result.of(record, rows, lock, inputs)
+    if (
+        record.delivered
+        and not record.delivered.reproduced
+        and not (finding or resolved.takes_raw_rows)
+    ):
+        finding = suggest(audited, resolved, own, progress.reach)
+    result = Result.of(_with_finding(record, finding), rows, lock, inputs)
     if report:
         result.write_report(report, lang)
     if bundle:
@@ -96,6 +106,27 @@ def audit(
     if customers:
         result.write_customers(customers)
     return result
+
+
+def _with_finding(record: Record, finding: Finding | None) -> Record:
+    if not finding or not record.delivered:
+        return record
+    recipes = [
+        FoundRecipe(
+            transforms={v["name"]: v.get("transform", "none") for v in found.settings["variables"]},
+            scale=found.settings.get("scale", "none"),
+            share=found.agreement.share,
+            consistent=found.holds,
+            settings=record.protocol.with_recipe(found.settings).recipe_settings(),
+        )
+        for found in finding.recipes
+    ]
+    facts = {
+        "recipes": tuple(recipes),
+        "recipe_adopted": record.delivered.reproduced and finding.is_found,
+        "search": tuple(finding.notes),
+    }
+    return record.model_copy(update={"delivered": record.delivered.model_copy(update=facts)})
 
 
 def demo(**options: Any) -> Result:

@@ -9,8 +9,9 @@ import numpy as np
 
 from segaudit.api import own_code
 from segaudit.customers.check import check
+from segaudit.customers.finding import Finding, find
 from segaudit.customers.model import Customers
-from segaudit.errors import refusal, refuse_any
+from segaudit.errors import Refusal, refusal, refuse_any
 from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
 from segaudit.protocol.sections import Reading
 from segaudit.protocol.toml import load_protocol
@@ -20,6 +21,10 @@ from segaudit.reading.source import NamedFile, read_table
 from segaudit.reading.table import Table, Wanted
 from segaudit.reading.typed import series
 from segaudit.recipes.choice import OwnCode, recipe_for
+from segaudit.recipes.contract import Draw, FitError
+from segaudit.recipes.matching import match
+from segaudit.recipes.search.centres import NEARLY_EXACT
+from segaudit.resampling.progress import Progress
 from segaudit.transactions.rfm import Rfm
 
 GIVEN_LABELS = "(labels)"
@@ -41,9 +46,12 @@ class Checked:
     customers: Customers
     protocol: Protocol
     own: OwnCode | None
+    finding: Finding | None  # if the recipe was sought
 
 
-def checked(inputs: Inputs, declared: Protocol, sealed: bool = False) -> Checked:
+def checked(
+    inputs: Inputs, declared: Protocol, sealed: bool = False, progress: Progress | None = None
+) -> Checked:
     own, model = inputs.own, inputs.own.code if inputs.own and declared.takes_raw_rows else None
     if declared.labels == own_code.MODEL_LABELS:  # they are no column; the model makes them anew
         declared = declared.replace(labels=None)
@@ -52,7 +60,11 @@ def checked(inputs: Inputs, declared: Protocol, sealed: bool = False) -> Checked
         table = _with_given_labels(table, inputs, declared.id)
     if model is not None:
         declared = own_code.with_model_columns(table, declared, model)
-    customers, protocol = check(table, declared, labels_source, sealed)
+    finding = None
+    if declared.searches and not (declared.variables and _reproduces_exactly(table, declared, own)):
+        finding = find(table, declared, own, (progress or Progress()).reach)
+        declared = finding.protocol
+    customers, protocol = check(table, declared.replace(find_recipe=False), labels_source, sealed)
     if own and model is not None:
         frame = own_code.raw_frame(_source(inputs.data), table, customers, protocol)
         customers, protocol, own = own_code.with_model_labels(
@@ -60,7 +72,45 @@ def checked(inputs: Inputs, declared: Protocol, sealed: bool = False) -> Checked
         )
     if own or not protocol.needs_code:
         refuse_any(recipe_for(protocol, own).problems(customers.variables))
-    return Checked(table, customers, protocol, own)
+    if protocol.by_rules and not protocol.labels:
+        protocol = _with_k_of_rules(customers, protocol)
+    return Checked(table, customers, protocol, own, finding)
+
+
+def rivals_of(read: Checked) -> list[tuple[Customers, Protocol]]:
+    """Each with its own customers, since it has its own variables; at the proposed k only."""
+    alone = read.protocol.replace(k=read.protocol.proposed, variants=())
+    pairs = (check(read.table, alone.with_recipe(r), sealed=True) for r in read.protocol.rivals)
+    return [(customers.arranged(protocol.row_order), protocol) for customers, protocol in pairs]
+
+
+def _whole_file(customers: Customers) -> Draw:
+    return Draw(np.ones(len(customers.values), np.int32), 0, whole_file=True)
+
+
+def _reproduces_exactly(table: Table, declared: Protocol, own: OwnCode | None) -> bool:
+    try:
+        customers, protocol = check(table, declared)
+        recipe, labels = recipe_for(protocol, own), customers.labels
+        if labels is None or any(recipe.problems(customers.variables)):
+            return False
+        prepared = recipe.prepare(customers.variables)
+        found = match(recipe, prepared, _whole_file(customers), labels, customers.names)[1]
+    except (Refusal, FitError):  # the search may find a way around the cause
+        return False
+    return found.holds and found.share >= 1 - NEARLY_EXACT
+
+
+def _with_k_of_rules(customers: Customers, protocol: Protocol) -> Protocol:
+    recipe = recipe_for(protocol)
+    labels = next(
+        recipe.fit(recipe.prepare(customers.variables), _whole_file(customers), [0])
+    ).labels
+    if (unplaced := int((labels < 0).sum())) or (count := len(np.unique(labels))) < 2:
+        raise refusal("rules-miss" if unplaced else "rules-one-segment", count=unplaced)
+    if protocol.proposed not in (None, count):
+        raise refusal("proposed-not-delivered", proposed=protocol.proposed, count=count)
+    return protocol.replace(k=count, proposed=count)
 
 
 def paths_among(*inputs: Any) -> list[str]:

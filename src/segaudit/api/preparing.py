@@ -18,6 +18,8 @@ from segaudit.reading.fingerprint import fingerprint
 from segaudit.reading.source import read_table
 from segaudit.reading.table import Wanted
 from segaudit.recipes.choice import OwnCode
+from segaudit.report.recipe import recipe_in_words
+from segaudit.resampling.progress import Progress
 from segaudit.transactions.rfm import Rfm, make_rfm
 
 
@@ -42,6 +44,7 @@ def init(
     clusterer: Any = None,
     model: Any = None,
     lang: str = "en",
+    progress: Progress | None = None,
     **settings: Any,
 ) -> tuple[str, list[str]]:
     """A commented protocol for `data`, as TOML, and the remarks that stand at its top."""
@@ -51,10 +54,17 @@ def init(
         raise refusal("output-exists", file=str(output))
     declared, own = with_own_code(from_keywords(settings), clusterer, model)
     reasons: list[Message] = []
-    if not declared.takes_raw_rows:
+    if not declared.takes_raw_rows and not (declared.searches and declared.id):
         declared, reasons = starter_protocol(load_table(data, declared, labels_file)[0], declared)
-    protocol = checked(Inputs(data, labels_file, own=own), declared).protocol
-    remarks = [say(reason) for reason in reasons]
+    read = checked(Inputs(data, labels_file, own=own), declared, progress=progress)
+    protocol, remarks = read.protocol, [say(reason) for reason in reasons]
+    if read.finding and read.finding.recipes:
+        code = "init-found" if read.finding.is_found else "init-not-found"
+        share = read.finding.recipes[0].agreement.share
+        remarks.append(
+            say(code, recipe=recipe_in_words(protocol, say), share=say.percent(share, 0.99))
+        )
+        remarks += [say(note) for note in read.finding.notes if note.code != "search-tried"]
     text = protocol_text(protocol, lang, remarks, resolved=False)
     if output:
         write_text(output, text)
@@ -81,6 +91,8 @@ def seal(
 def seal_for(
     protocol: Protocol, data: Any, labels_file: Any = None, own: OwnCode | None = None
 ) -> Seal:
+    if protocol.find_recipe:
+        raise refusal("seal-with-search")
     read = checked(Inputs(data, labels_file, own=own), protocol)
     return new_seal(
         read.protocol, fingerprint(read.table, protocol.decimal), read.customers.digest()

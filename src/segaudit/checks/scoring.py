@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from segaudit import limits
 from segaudit.checks.geometry import Geometry
 from segaudit.checks.profiles import profile
 from segaudit.checks.uncertainty import Estimate, mean_of, reference_of, weakest_of
-from segaudit.checks.verdict import Rule
+from segaudit.checks.verdict import LEAST_FAVOURABLE_FIRST, Rule
 from segaudit.customers.model import Customers
 from segaudit.numerics import agreement
 from segaudit.protocol.model import Protocol
 from segaudit.protocol.sections import VariantName
 from segaudit.resampling.evidence import Evidence
+from segaudit.resampling.tasks import Partition
 from segaudit.result import (
     Destinations,
     Interval,
@@ -43,48 +45,60 @@ def _interval(estimate: Estimate, protocol: Protocol) -> Interval:
 def follows_from_its_scores(solution: Solution, protocol: Protocol) -> bool:
     """What can be checked of a stored solution without the customers."""
     recoveries = [np.mean(segment.scores or np.nan) for segment in solution.segments]
-    weakest, reference = (
-        min(recoveries, default=np.nan),
-        np.mean(solution.reference_by_permutation or np.nan),
+    weakest = min(recoveries, default=np.nan)
+    stored, computed = (
+        [*(s.recovery for s in solution.segments), solution.weakest],
+        [*recoveries, weakest],
     )
-    stored = [
-        *(s.recovery for s in solution.segments),
-        solution.weakest,
-        solution.reference,
-        solution.difference,
-    ]
-    stable = _rule(protocol).stable(solution.weakest, solution.difference, solution.has_all_gaps)
-    agrees = np.allclose(
-        stored, np.r_[recoveries, weakest, reference, weakest - reference], 0, 1e-9
-    )
-    return agrees and stable == (solution.flag == "STABLE")
+    if not protocol.by_rules:
+        reference = np.mean(solution.reference_by_permutation or np.nan)
+        stored += [
+            np.nan if each is None else each for each in (solution.reference, solution.difference)
+        ]
+        computed += [reference, weakest - reference]
+    flag = _rule(protocol).flag(solution.weakest, solution.difference, solution.has_all_gaps)
+    return np.allclose(np.array(stored), np.array(computed), 0, 1e-9) and flag == solution.flag
 
 
 def _rand_scores(tables: np.ndarray) -> np.ndarray:
     return np.array([[agreement.adjusted_rand(table)] for table in tables])
 
 
+def _jaccard_scores(tables: np.ndarray, partition: Partition) -> np.ndarray:
+    """[resample, segment]: with the rebuilt segment of the same name, or else the most alike."""
+    rebuilt = partition.model and partition.model.names
+    if not rebuilt or not partition.names:
+        return agreement.best_jaccard(tables)
+    namesakes = [list(rebuilt).index(name) for name in partition.names]
+    return agreement.jaccard(tables)[:, range(len(namesakes)), namesakes]
+
+
 def _judge(
     k: int, evidence: Evidence, gaps: bool, protocol: Protocol, whole: bool = False
 ) -> Judgement:
     """With `whole`, the partition is scored as one, by the adjusted Rand index."""
-    score, rule = _rand_scores if whole else agreement.best_jaccard, _rule(protocol)
+    rule, tables = _rule(protocol), evidence.of_data(protocol, k)
+    score = _rand_scores if whole else agreement.best_jaccard
+    weakest = weakest_of(
+        score(tables) if whole else _jaccard_scores(tables, evidence.partitions[k])
+    )
     references = [score(tables) for tables in evidence.of_references(protocol, k)]
-    weakest, reference = weakest_of(score(evidence.of_data(protocol, k))), reference_of(references)
-    difference = weakest.minus(reference)
+    reference = reference_of(references) if references else None
+    difference = weakest.minus(reference) if reference else None
+    lead = difference.value if difference else None
     borderline = _independent_draws(protocol) and rule.borderline(weakest, difference, gaps)
     factor = rule.settling_factor(weakest, difference, gaps) if borderline else None
     return Judgement(
         k=k,
-        flag="STABLE" if rule.stable(weakest.value, difference.value, gaps) else "NOT_STABLE",
-        reason=rule.reason(weakest.value, difference.value, gaps),
+        flag=rule.flag(weakest.value, lead, gaps),
+        reason=rule.reason(weakest.value, lead, gaps),
         borderline=borderline,
         resamples_to_settle=factor and min(limits.RESAMPLES, factor * protocol.resamples),
         weakest=weakest.value,
-        reference=reference.value,
-        difference=difference.value,
+        reference=reference.value if reference else None,
+        difference=lead,
         weakest_interval=_interval(weakest, protocol),
-        difference_interval=_interval(difference, protocol),
+        difference_interval=_interval(difference, protocol) if difference else None,
         reference_by_permutation=tuple(weakest_of(scores).value for scores in references),
     )
 
@@ -92,11 +106,13 @@ def _judge(
 def solution(
     k: int, evidence: Evidence, geometry: Geometry, customers: Customers, protocol: Protocol
 ) -> Solution:
-    labels, shape = evidence.partitions[k].labels, geometry.shape(k)
-    names = customers.names if k == len(customers.names) else [str(n + 1) for n in range(k)]
+    partition, shape = evidence.partitions[k], geometry.shape(k)
+    names = partition.names or [str(n + 1) for n in range(k)]
     centres, gapless = shape.centres, shape.pairs_without_gap
     judgement = _judge(k, evidence, gapless == [], protocol)
-    listed = _segments(names, labels, centres, evidence.of_data(protocol, k), customers, protocol)
+    listed = _segments(
+        names, partition, centres, evidence.of_data(protocol, k), customers, protocol
+    )
     failing = [s.value_share or 0.0 for s in listed if s.recovery < protocol.min_recovery]
     return Solution(
         **dict(judgement),
@@ -112,13 +128,13 @@ def solution(
 
 def _segments(
     names: Sequence[str],
-    labels: np.ndarray,
+    partition: Partition,
     centres: np.ndarray,
     tables: np.ndarray,
     customers: Customers,
     protocol: Protocol,
 ) -> list[Segment]:
-    scores = agreement.best_jaccard(tables)
+    labels, scores = partition.labels, _jaccard_scores(tables, partition)
     went = np.array([agreement.destinations(table) for table in tables])
     listed = []
     for place, name in enumerate(names):
@@ -158,14 +174,13 @@ def _destinations(counts: np.ndarray, own: int, names: Sequence[str]) -> Destina
 
 
 def verdict(judgements: Sequence[Judgement], protocol: Protocol) -> Verdict | None:
+    """If rival recipes were judged at the proposed k too, the least favourable flag counts."""
     if protocol.proposed is None:
         return None
-    flag = next((each.flag for each in judgements if each.k == protocol.proposed), None)
-    if flag is None:  # only delivered labels that were not reproduced go unscored
-        return "PROPOSED_SEGMENTATION_NOT_REPRODUCED"
-    return (
-        "PROPOSED_SEGMENTATION_STABLE" if flag == "STABLE" else "PROPOSED_SEGMENTATION_NOT_STABLE"
-    )
+    flags = [each.flag for each in judgements if each.k == protocol.proposed]
+    # Only delivered labels that were not reproduced go unscored.
+    flag = min(flags, key=LEAST_FAVOURABLE_FIRST.index, default="NOT_REPRODUCED")
+    return cast(Verdict, f"PROPOSED_SEGMENTATION_{flag}")
 
 
 def variant(

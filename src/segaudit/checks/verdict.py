@@ -6,26 +6,33 @@ from typing import Literal
 
 from segaudit.checks.uncertainty import Estimate
 
-Reason = Literal["weak-segment", "no-better-than-reference", "margin", "gap"]
+Flag = Literal["STABLE", "BANDS_ONLY", "NOT_STABLE"]
+Reason = Literal["weak-segment", "no-better-than-reference", "margin", "gap", "rules"]
 Structure = Literal["constructive", "reproducible", "natural"]
+LEAST_FAVOURABLE_FIRST: tuple[Flag, ...] = ("NOT_STABLE", "BANDS_ONLY", "STABLE")
+_FLAGS: dict[Reason, Flag] = {"margin": "STABLE", "gap": "STABLE", "rules": "BANDS_ONLY"}
 MORE_RESAMPLES = (2, 5, 10, 20, 50, 100)
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A `difference` of None stands for segments by rules, which have no reference."""
+
     min_recovery: float
     min_difference: float
     gap_counts: bool
 
-    def reason(self, weakest: float, difference: float, gaps: bool) -> Reason:
+    def reason(self, weakest: float, difference: float | None, gaps: bool) -> Reason:
         if weakest < self.min_recovery:
             return "weak-segment"
+        if difference is None:
+            return "rules"
         if difference >= self.min_difference:
             return "margin"
         return "gap" if gaps and self.gap_counts else "no-better-than-reference"
 
-    def stable(self, weakest: float, difference: float, gaps: bool) -> bool:
-        return self.reason(weakest, difference, gaps) in ("margin", "gap")
+    def flag(self, weakest: float, difference: float | None, gaps: bool) -> Flag:
+        return _FLAGS.get(self.reason(weakest, difference, gaps), "NOT_STABLE")
 
     def structure(self, weakest: float, gaps: bool) -> Structure:
         if weakest < self.min_recovery:
@@ -33,15 +40,18 @@ class Rule:
         return "natural" if gaps else "reproducible"
 
     def borderline(
-        self, weakest: Estimate, difference: Estimate, gaps: bool, more: int = 1
+        self, weakest: Estimate, difference: Estimate | None, gaps: bool, more: int = 1
     ) -> bool:
         """Could simulation noise turn the flag, with `more` times the resamples?"""
         shrink = 1 / math.sqrt(more)
-        low = [figure.value - figure.below * shrink for figure in (weakest, difference)]
-        high = [figure.value + figure.above * shrink for figure in (weakest, difference)]
-        return self.stable(low[0], low[1], gaps) != self.stable(high[0], high[1], gaps)
+        low = difference.value - difference.below * shrink if difference else None
+        high = difference.value + difference.above * shrink if difference else None
+        worst = self.flag(weakest.value - weakest.below * shrink, low, gaps)
+        return worst != self.flag(weakest.value + weakest.above * shrink, high, gaps)
 
-    def settling_factor(self, weakest: Estimate, difference: Estimate, gaps: bool) -> int | None:
+    def settling_factor(
+        self, weakest: Estimate, difference: Estimate | None, gaps: bool
+    ) -> int | None:
         """How many times the resamples would likely settle the flag; None if no sensible number."""
         # Halved, because the figures themselves will move: barely enough would fail half the time.
         enough = (

@@ -140,7 +140,12 @@ def audit(say: Language, **options: Any) -> None:
 @option("-o", "--output", metavar="FILE")
 @option("--labels-file", metavar="FILE")
 def init(say: Language, output: str | None, **options: Any) -> None:
-    text, remarks = segaudit.init(output=output, lang=say.code, **given(options))
+    from segaudit.cli.terminal import shown_progress
+
+    with shown_progress(say) as progress:
+        text, remarks = segaudit.init(
+            output=output, lang=say.code, progress=progress, **given(options)
+        )
     click.echo("\n".join([*remarks, say("wrote-protocol", file=output)]) if output else text)
 
 

@@ -10,7 +10,16 @@ from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
 from segaudit.protocol.sections import Reading
 from segaudit.protocol.transactions import RfmSettings
 
-_OWN_OPTIONS = ("format", "variables", "variants", "clusterer", "distance", "reference")
+_OWN_OPTIONS = (
+    "format",
+    "variables",
+    "variants",
+    "clusterer",
+    "distance",
+    "reference",
+    "rules",
+    "rivals",
+)
 _say = Language()
 
 
@@ -29,7 +38,7 @@ def _from_fields(
             if field.annotation is bool
             else {"metavar": "|".join(model.choices(name)) or name.upper()}
         )
-        kind["multiple"] = name == "exclude"
+        kind["multiple"] = name in ("exclude", "set_apart")
         required: dict[str, Any] = {"required": True} if field.is_required() else {"default": None}
         options.append(click.Option([f"--{name.replace('_', '-')}"], help=text, **kind, **required))
     return options

@@ -92,7 +92,9 @@ def _complete_rows(
         gaps = {name: mask for name, mask in gaps.items() if name not in (*columns, protocol.value)}
     for name, mask in gaps.items():
         # No fill can stand for a label, so under one the customers without a label are dropped.
-        if protocol.missing != "drop" and not (protocol.fills and name == protocol.labels):
+        if protocol.missing != "drop" and not (
+            name == protocol.labels and (protocol.fills or protocol.set_apart)
+        ):
             code = "missing-values" if name in columns else "missing-role"
             problems.append(message(code, **table.where(name, mask)))
     return (~np.logical_or.reduce(list(gaps.values())) if gaps else slice(None)), list(gaps)
@@ -112,14 +114,14 @@ def _filled(
 
 
 def _with_delivered_k(protocol: Protocol, count: int, problems: list[Message]) -> Protocol:
-    if count < 2:
+    if count < 2 or (count > limits.SEGMENTS and not protocol.by_rules):
         problems.append(
             message("label-count", name=protocol.labels, count=count, most=limits.SEGMENTS)
         )
         return protocol
     if protocol.proposed not in (None, count):
         problems.append(message("proposed-not-delivered", proposed=protocol.proposed, count=count))
-    return protocol.replace(proposed=count, k=[*protocol.k, count])
+    return protocol.replace(proposed=count, k=[*([] if protocol.by_rules else protocol.k), count])
 
 
 def _described(table: Table, protocol: Protocol) -> Protocol:
@@ -151,6 +153,8 @@ def _size_problems(
     values: np.ndarray, ids: pl.Series | None, protocol: Protocol
 ) -> Iterator[Message]:
     rows, most = len(values), max(protocol.k, default=2)
+    if protocol.by_rules:
+        return
     if rows < most:
         yield message("too-few-rows", count=rows, k=most)
         return

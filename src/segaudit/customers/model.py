@@ -34,7 +34,7 @@ class Customers:
     @cached_property
     def variables(self) -> Variables:
         weights = None if self.weights is None else weighted.normalised(self.weights)
-        return Variables(self.values, weights, self.frame)
+        return Variables(self.values, weights, self.frame, dict(self.levels), self.rows)
 
     def digest(self) -> str:
         """Of all that figures are computed from, in the present order."""

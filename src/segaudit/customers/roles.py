@@ -50,6 +50,15 @@ class Roles:
         except Refusal as error:
             self.problems += error.problems
             return None
+        if apart := self._declared.set_apart:
+            if unknown := [each for each in apart if each not in self.names]:
+                self.problems.append(
+                    message("unknown-level", name=name, values=unknown, levels=self.names)
+                )
+            kept = [each for each in self.names if each not in apart]
+            numbers = [*(kept.index(each) if each in kept else -1 for each in self.names), -1]
+            self.notes.append(message("read-set-apart", names=list(apart)))
+            labels, self.names = np.array(numbers, np.int8)[labels], kept
         self.missing[name] = labels < 0
         return labels
 

@@ -21,7 +21,7 @@ def starter_protocol(table: Table, declared: Protocol) -> tuple[Protocol, list[M
     ids = [choice.name for choice in choices if choice.usable_id and choice.name not in named]
     if ids and not declared.id and declared.preset != "classic":
         settings["id"] = ids[0]
-    if not declared.variables:
+    if not declared.variables and not declared.searches:
         settings["variables"] = variables = chosen_variables(choices, transformed=True)
         remarks += left_out(choices)
         remarks += [

@@ -172,5 +172,10 @@ def value_problems(
         if (undefined := TRANSFORMS[variable.transform].undefined(cleaned)).any():
             code = "log-of-zero" if np.nanmin(cleaned) == 0 else "log-of-negative"
             yield message(code, transform=variable.transform, **where(undefined))
-        elif recipe.scale == "robust" and centre_and_spread(cleaned, "robust", weights)[1] == 0:
+        # scikit-learn leaves such a variable unscaled, so a recipe that was inferred does too.
+        elif (
+            recipe.scale == "robust"
+            and not recipe.inferred
+            and centre_and_spread(cleaned, "robust", weights)[1] == 0
+        ):
             yield message("no-spread", name=variable.name)

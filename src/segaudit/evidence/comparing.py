@@ -12,6 +12,8 @@ TOLERANCE = 1e-9
 _HALF_WIDTHS, _SLACK = 2.0, 0.02
 _CIRCUMSTANCES = (
     "protocol",
+    "rivals",
+    "verdict",  # that it follows from the flags is checked apart
     "exploratory",
     "seals",
     "source",
@@ -27,7 +29,9 @@ _CIRCUMSTANCES = (
 
 def exact_differences(recorded: Record, recomputed: Record) -> Iterator[Difference]:
     """In all but the circumstances of the run, and the search for a recipe that is now declared."""
-    apart: Any = dict.fromkeys(_CIRCUMSTANCES, True) | {"delivered": {"recipes", "recipe_adopted"}}
+    apart: Any = dict.fromkeys(_CIRCUMSTANCES, True) | {
+        "delivered": {"recipes", "recipe_adopted", "search"}
+    }
     old, new = (each.model_dump(mode="json", exclude=apart) for each in (recorded, recomputed))
     return _differences(old, new, "")
 

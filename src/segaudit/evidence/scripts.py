@@ -29,6 +29,7 @@ def _templates() -> jinja2.Environment:
 def starts_from_prepared_values(protocol: Protocol) -> bool:
     """The scripts know logarithms and scalings. After other steps, R is given their result."""
     plain = set(protocol.transforms) <= {"none", "log", "log1p"}
+    plain &= all(variable.factor == 1 for variable in protocol.variables)
     return bool(not plain or protocol.fills or protocol.cap or protocol.pca)
 
 

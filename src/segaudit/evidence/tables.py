@@ -31,7 +31,7 @@ def same_table(data: bytes, frame: pl.DataFrame) -> bool:
     except pl.exceptions.PolarsError:
         return False
     return found.shape == expected.shape and all(
-        bool(a.is_close(b, abs_tol=1e-12).fill_null(False).all())
+        bool(a.is_close(b, abs_tol=1e-12).fill_null(a.is_null() & b.is_null()).all())
         if a.dtype.is_float()
         else a.equals(b)
         for a, b in zip(found, expected, strict=True)
@@ -84,7 +84,7 @@ def result_table(record: Record) -> pl.DataFrame:
             for number, segment in enumerate(solution.segments, start=1)
         ]
         or {"k": pl.Series([], dtype=pl.Int64)}
-    )
+    ).cast({pl.Null: pl.Float64})
 
 
 def dictionary_table(protocol: Protocol) -> pl.DataFrame:
@@ -151,5 +151,5 @@ def read_data_table(data: bytes, protocol: Protocol) -> tuple[Table, Protocol]:
         raise refusal("damaged-file", file="data.csv", detail=str(error)) from None
     frame = pl.DataFrame({literal_name(name): column for name, column in named.items()})
     return Table(frame, np.arange(2, frame.height + 2), "data.csv"), protocol.replace(
-        id=None, missing_codes=()
+        id=None, missing_codes=(), set_apart=()
     )

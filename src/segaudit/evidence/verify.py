@@ -50,12 +50,14 @@ class Verification:
     problems: tuple[Message, ...]
     conclusion: Message
     recomputed: bool = False
+    rivals: int = 0  # their columns are not in a bundle
 
     def __bool__(self) -> bool:
         return not self.problems
 
     def describe(self, lang: str = "en") -> list[str]:
-        return [Language(lang)(each) for each in (*self.problems, self.conclusion)]
+        limit = [message("verified-not-rivals")] if self.rivals else []
+        return [Language(lang)(each) for each in (*self.problems, self.conclusion, *limit)]
 
 
 def verify(
@@ -81,7 +83,7 @@ def verify(
         verdict=record.verdict or "–",
         version=record.versions.get("segaudit", "?"),
     )
-    return Verification((), conclusion, recomputed=True)
+    return Verification((), conclusion, recomputed=True, rivals=len(record.rivals))
 
 
 def _members(data: bytes, source: str) -> dict[str, bytes]:
@@ -150,7 +152,10 @@ def _against_record(members: dict[str, bytes], record: Record) -> Iterator[Messa
     follows = all(
         scoring.follows_from_its_scores(each, record.protocol) for each in record.solutions
     )
-    if not follows or record.verdict != scoring.verdict(record.solutions, record.protocol):
+    follows &= len(record.rivals) == len(record.protocol.rivals) or not record.judged
+    if not follows or record.verdict != scoring.verdict(
+        [*record.solutions, *record.rivals], record.protocol
+    ):
         yield message("verify-contradicts")
     if "protocol.lock" in members:
         lock = parse_lock(members["protocol.lock"], "protocol.lock")

@@ -15,7 +15,15 @@ def result_from_format_1(result: dict[str, Any]) -> dict[str, Any]:
         listed = [s | {"share": s["size"] / result["customers"]} for s in solution["segments"]]
         return solution | {"segments": listed}
 
+    def with_settings(recipe: dict[str, Any]) -> dict[str, Any]:
+        variables = [{"name": name, "transform": how} for name, how in recipe["transforms"].items()]
+        declared = {"scale": recipe["scale"], "method": result["protocol"]["method"]}
+        return recipe | {"settings": {"variables": variables, **declared}}
+
+    if delivered := result["delivered"]:
+        delivered = delivered | {"recipes": list(map(with_settings, delivered["recipes"]))}
     return result | {
+        "delivered": delivered,
         "format": FORMAT,
         "solutions": [with_shares(solution) for solution in result["solutions"]],
         "reading": [_note_from_format_1(note) for note in result["reading"]],

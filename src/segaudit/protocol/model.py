@@ -1,11 +1,11 @@
 """The protocol: every choice that affects a result, in one flat declaration."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Integral
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from segaudit import limits
 from segaudit.errors import refusal, refuse_any
@@ -25,6 +25,7 @@ from segaudit.protocol.settings import Settings
 DEFAULT_K = (2, 3, 4, 5, 6)
 # The options that name a variable, and the transform that each stands for.
 VARIABLE_OPTIONS = {"var" if name == "none" else name: name for name in get_args(TransformName)}
+_RECIPE_STEPS = ("variables", "missing", "cap", "scale", "pca", "method", "rules")
 PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},  # the defaults of the model
     "classic": {
@@ -49,6 +50,8 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
     """What is audited, how, and by which rules. A preset fills in what is left unsaid."""
 
     find_recipe: bool = False
+    # Other recipes that reproduce the labels as well, each as its settings.
+    rivals: Annotated[tuple[dict[str, Any], ...], Field(max_length=2)] = ()
     _said: frozenset[str] = PrivateAttr(frozenset())
 
     def __init__(self, /, **settings: Any) -> None:
@@ -64,7 +67,7 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
         return isinstance(other, Protocol) and self.__dict__ == other.__dict__
 
     def __hash__(self) -> int:
-        return hash(tuple(self.__dict__.values()))
+        return hash(self.model_dump_json())
 
     @model_validator(mode="before")
     @classmethod
@@ -88,7 +91,7 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
                 given.setdefault("reference_resamples", int(resamples))
             else:
                 given.setdefault("permutations", max(5, -(-int(resamples) // 20)))
-        if "k" not in given and "labels" not in given:
+        if "k" not in given and "labels" not in given and given.get("method") != "rules":
             proposed = given.get("proposed")
             given["k"] = [*DEFAULT_K, proposed] if isinstance(proposed, Integral) else DEFAULT_K
         return given
@@ -102,11 +105,17 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
         yield from self._recipe_conflicts()
         if both := [name for name in self.variable_names if name in self.exclude]:
             yield message("excluded-variable", names=both)
-        if not self.labels and not self.k:
+        if not self.labels and not self.k and not self.by_rules:
             yield message("bad-k", value="")
-        elif not self.labels and self.proposed and self.proposed not in self.k:
+        elif not self.labels and self.k and self.proposed and self.proposed not in self.k:
             yield message("proposed-outside", proposed=self.proposed, ks=list(self.k))
-        if self.find_recipe and not self.labels:
+        if not self.by_rules and max(self.k, default=0) > limits.SEGMENTS:
+            yield message("k-out-of-range", value=list(map(str, self.k)), most=limits.SEGMENTS)
+        for rival in self.rivals:
+            RecipeSection(**rival)
+        if self.by_rules and not self.variables and not self.labels:
+            yield message("rule-count", count=0, most=limits.RULE_SEGMENTS)
+        if (self.find_recipe or self.rivals) and not self.labels:
             yield message("needs-labels", option="--find-recipe")
         if self.generator == "lcg" and self.seed >= 2**31:
             yield message("setting-at-most", setting="seed", value=self.seed, bound=2**31 - 1)
@@ -126,7 +135,17 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
     @property
     def declared_k(self) -> tuple[int, ...]:
         """Without the default."""
-        return self.k if "k" in self._said else ()
+        return self.k if self.says("k") else ()
+
+    def says(self, name: str) -> bool:
+        """Was this setting declared, rather than left to its default?"""
+        return name in self._said
+
+    @property
+    def searches(self) -> bool:
+        """Is the recipe still to be found?"""
+        unnamed = bool(self.labels) and not self.variables
+        return (self.find_recipe or unnamed) and not self.takes_raw_rows
 
     @property
     def followed_k(self) -> int | None:
@@ -137,11 +156,17 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
         """As if the changes had been declared from the start: what follows from them does too."""
         return Protocol(**{name: getattr(self, name) for name in self._said} | changes)
 
-    def with_recipe(self, transforms: Iterable[str], scale: str) -> "Protocol":
-        pairs = zip(self.variables, transforms, strict=True)
-        return self.replace(
-            variables=[v.model_dump() | {"transform": t} for v, t in pairs], scale=scale
-        )
+    def recipe_settings(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(_RECIPE_STEPS), exclude_defaults=True)
+
+    def with_recipe(self, settings: Mapping[str, Any]) -> "Protocol":
+        """With another recipe in place of its own. What describes a variable stays."""
+        known = {v.name: v.model_dump(include={"description", "unit"}) for v in self.variables}
+        variables = [known.get(v["name"], {}) | v for v in settings["variables"]]
+        kept = {"missing": self.missing, "method": self.method if self.needs_code else None}
+        steps = dict.fromkeys(_RECIPE_STEPS) | kept | dict(settings) | {"variables": variables}
+        ks = {"k": None} if steps["method"] == "rules" else {}  # rules give one k only
+        return self.replace(**steps, **ks, rivals=None)
 
     def for_variant(self, name: VariantName) -> "Protocol":
         """The protocol whose resamples a variant needs; `ari` scores the declared ones anew."""

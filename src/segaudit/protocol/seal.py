@@ -82,8 +82,6 @@ def load_lock(protocol_path: PathLike) -> Lock | None:
 
 
 def new_seal(protocol: Protocol, data: Fingerprint, audited: str) -> Seal:
-    if protocol.find_recipe:
-        raise refusal("seal-with-search")
     settings = protocol.model_dump(mode="json")
     return Seal(
         time=now(),
@@ -104,9 +102,15 @@ def append_seal(protocol_path: PathLike, seal: Seal) -> Lock:
 def as_sealed(declared: Protocol, seal: Seal) -> Protocol:
     """What a protocol leaves unsaid means what it meant when it was sealed."""
     declared = declared.replace(format=seal.protocol["format"])
-    return (
-        declared if declared.variables else declared.replace(variables=seal.protocol["variables"])
+    if declared.variables:
+        return declared
+    # They were chosen, or found, when it was sealed; and with them perhaps the whole recipe.
+    sealed = Protocol(**seal.protocol)
+    found = (
+        [*sealed.recipe_settings(), "inferred", "rivals", "set_apart"] if sealed.inferred else []
     )
+    unsaid = [name for name in found if not declared.says(name)]
+    return declared.replace(**{name: getattr(sealed, name) for name in ("variables", *unsaid)})
 
 
 def enforce(seal: Seal, protocol: Protocol, data: Fingerprint, audited: str) -> None:

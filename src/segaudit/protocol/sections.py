@@ -1,6 +1,7 @@
 """The declaration in its sections. Each setting is defined here, once."""
 
 from collections.abc import Iterator
+from math import prod
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -8,11 +9,14 @@ from pydantic import BeforeValidator, Field
 from segaudit import limits
 from segaudit.messages import Message, message
 from segaudit.protocol import spellings
+from segaudit.protocol.conditions import SUM, Rule
 from segaudit.protocol.row_numbers import spelled
 from segaudit.protocol.settings import Frozen, Settings
 
 VariantName = Literal["subsample", "ari", "more-resamples", "noise"]
-TransformName = Literal["none", "log", "log1p", "sqrt", "yeo-johnson", "box-cox", "one-hot"]
+TransformName = Literal[
+    "none", "log", "log1p", "sqrt", "yeo-johnson", "box-cox", "one-hot", "dummies", "codes"
+]
 Name = Annotated[str, BeforeValidator(spellings.as_name), Field(min_length=1)]
 Resamples = Annotated[int, Field(ge=2, le=limits.RESAMPLES)]
 Starts = Annotated[int, Field(ge=1, le=1000)]
@@ -23,10 +27,21 @@ class Variable(Frozen):
     transform: TransformName = "none"
     description: str = ""
     unit: str = ""
+    factor: Annotated[float, Field(gt=0, le=1e12)] = 1.0
+    # For rules: a score from quantiles or from fixed cuts, in place of the value.
+    score: Annotated[int, Field(ge=2, le=100)] | None = None
+    cuts: Annotated[tuple[float, ...], Field(max_length=99)] = ()
+    reverse: bool = False
+    ties: Literal["lower", "upper", "average-rank", "row-order"] = "lower"
+
+    @property
+    def steps(self) -> int:
+        """How many scores it has; 0 if it is not scored."""
+        return self.score or (len(self.cuts) + 1 if self.cuts else 0)
 
     @property
     def is_category(self) -> bool:
-        return self.transform == "one-hot"
+        return self.transform in ("one-hot", "dummies", "codes")
 
 
 class Reading(Settings):
@@ -52,6 +67,7 @@ class DataSection(Settings):
 
     id: Name | None = None
     labels: Name | None = None
+    set_apart: Annotated[tuple[Name, ...], BeforeValidator(spellings.as_list)] = ()
     value: Name | None = None
     weight: Name | None = None
     exclude: Annotated[tuple[Name, ...], BeforeValidator(spellings.as_list)] = ()
@@ -73,7 +89,9 @@ class RecipeSection(Settings):
     cap: Annotated[Literal["iqr"] | float | None, BeforeValidator(spellings.as_cap)] = None
     scale: Literal["z", "minmax", "robust", "none"] = "z"
     pca: Annotated[int | float | None, BeforeValidator(spellings.as_components)] = None
-    method: Literal["kmeans", "ward", "gmm", "custom", "model"] = "kmeans"
+    method: Literal["kmeans", "ward", "gmm", "rules", "custom", "model"] = "kmeans"
+    rules: Annotated[tuple[Rule, ...], Field(max_length=limits.RULES)] = ()
+    inferred: bool = False
     clusterer: str = ""
     distance: Literal["squared-euclidean"] = "squared-euclidean"
     start: Literal["greedy-kmeans++", "farthest-first"] = "greedy-kmeans++"
@@ -101,6 +119,10 @@ class RecipeSection(Settings):
         return self.method == "model"
 
     @property
+    def by_rules(self) -> bool:
+        return self.method == "rules"
+
+    @property
     def needs_code(self) -> bool:
         """Only a caller in Python can supply the method."""
         return self.method in ("custom", "model")
@@ -111,6 +133,7 @@ class RecipeSection(Settings):
             yield message("variable-twice", names=twice)
         if self.start == "farthest-first" and max(self.starts, self.whole_file_starts) > 1:
             yield message("one-start-only")
+        yield from self._rule_conflicts()
         steps = {
             "transform": set(self.transforms) - {"none"},
             "missing": self.fills,
@@ -121,6 +144,33 @@ class RecipeSection(Settings):
         }
         if self.takes_raw_rows and (declared := [name for name, given in steps.items() if given]):
             yield message("steps-beside-model", names=declared)
+
+    def _rule_conflicts(self) -> Iterator[Message]:
+        by_name = {variable.name: variable for variable in self.variables}
+        scored = [variable for variable in self.variables if variable.steps]
+        if not self.by_rules:
+            yield from [message("needs-method-rules")] if self.rules or scored else []
+            return
+        plain = all(
+            v.transform == "none" or (v.is_category and not v.steps) for v in self.variables
+        )
+        if (
+            self.pca
+            or not plain
+            or any(v.factor != 1 or (v.score and v.cuts) for v in self.variables)
+        ):
+            yield message("steps-beside-rules")
+        for rule in self.rules:
+            for name, condition in rule.when.items():
+                is_category = name in by_name and by_name[name].is_category
+                if name not in by_name and not (name == SUM and scored):
+                    yield message("rule-variable", segment=rule.segment, name=name)
+                elif is_category == isinstance(condition, str):
+                    yield message("rule-kind", segment=rule.segment, name=name)
+        cells = prod(variable.steps for variable in self.variables)
+        count = len({rule.segment for rule in self.rules}) or cells
+        if self.variables and not 2 <= count <= limits.RULE_SEGMENTS:
+            yield message("rule-count", count=count, most=limits.RULE_SEGMENTS)
 
 
 class ResamplingSection(Settings):
@@ -143,7 +193,7 @@ class RuleSection(Settings):
     """What is judged, and by which rule."""
 
     k: Annotated[tuple[int, ...], BeforeValidator(spellings.as_ks)] = ()
-    proposed: Annotated[int, Field(ge=2, le=limits.SEGMENTS)] | None = None
+    proposed: Annotated[int, Field(ge=2, le=limits.RULE_SEGMENTS)] | None = None
     min_recovery: Annotated[float, Field(gt=0, le=1)] = 0.75
     min_difference: Annotated[float, Field(ge=0, le=1)] = 0.10
     rule: Literal["margin-or-gap", "margin"] = "margin-or-gap"

@@ -9,7 +9,7 @@ from segaudit import limits
 from segaudit.errors import Refusal, nearest_name
 from segaudit.messages import Message, message
 
-_VARIABLE_FIELDS = ("name", "transform", "description", "unit")
+_VARIABLE_FIELDS = ("name", "transform", "description", "unit", "factor", "score", "cuts", "ties")
 
 
 class Frozen(BaseModel):

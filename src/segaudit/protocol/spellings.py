@@ -28,7 +28,7 @@ def as_ks(ks: Any) -> Any:
             raise refusal("bad-k", value=ks)
         ks = (k for span in spans for k in span)
     ks = list(islice(ks, 1000)) if isinstance(ks, Iterable) else [ks]
-    if not all(isinstance(k, Integral) and 2 <= int(k) <= limits.SEGMENTS for k in ks):
+    if not all(isinstance(k, Integral) and 2 <= int(k) <= limits.RULE_SEGMENTS for k in ks):
         raise refusal("k-out-of-range", value=[str(k) for k in ks], most=limits.SEGMENTS)
     return sorted({int(k) for k in ks})
 

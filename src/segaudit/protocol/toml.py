@@ -44,7 +44,12 @@ def protocol_text(
         "min_recovery",
         "min_difference",
     }
-    variables = settings.pop("variables")
+    tables = {name: settings.pop(name) for name in ("variables", "rules", "rivals")}
+    tables["variables"] = [
+        variable.model_dump(include={"name", "transform", "description", "unit"})
+        | variable.model_dump(mode="json", exclude_defaults=True)
+        for variable in protocol.variables
+    ]
     lines = [line for text in (say("protocol-head"), *remarks) for line in comment(text)]
     for name in sorted(settings, key=lambda name: not resolved and name not in spelled):
         value = settings[name]
@@ -52,5 +57,7 @@ def protocol_text(
         line = tomlkit.dumps({name: placeholder if value is None else value}).strip()
         active = value is not None and (resolved or name in spelled)
         lines += ["", *comment(say(f"about-{name}")), line if active else f"# {line}"]
-    lines += ["", *comment(say("about-variables"))]
-    return "\n".join([*lines, tomlkit.dumps({"variables": variables})])
+    for name, entries in tables.items():
+        if entries:
+            lines += ["", *comment(say(f"about-{name}")), tomlkit.dumps({name: entries})]
+    return "\n".join(lines)

@@ -46,7 +46,7 @@ def read_levels(table: Table, name: str, most: int) -> tuple[np.ndarray, list[st
 
 def read_labels(table: Table, name: str) -> tuple[np.ndarray, list[str], list[Message]]:
     labels, names, notes = read_levels(table, name, limits.SEGMENTS)
-    if not 2 <= len(names) <= limits.SEGMENTS:
+    if not 2 <= len(names) <= limits.RULE_SEGMENTS:
         raise refusal("label-count", name=name, count=len(names), most=limits.SEGMENTS)
     return labels.astype(np.int8), names, notes
 

@@ -8,6 +8,7 @@ from segaudit.protocol.sections import RecipeSection
 from segaudit.recipes.clustering import Clustering
 from segaudit.recipes.contract import Recipe
 from segaudit.recipes.kmeans.method import KMeans
+from segaudit.recipes.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,16 @@ def recipe_for(declared: RecipeSection, own: OwnCode | None = None) -> Recipe:
         return Clustering(
             declared, KMeans(declared.start == "farthest-first", *starts, declared.max_steps)
         )
+    if declared.by_rules:
+        return Rules(declared)
     if declared.method == "ward":
         from segaudit.recipes.ward import Ward
 
         return Clustering(declared, Ward(declared.assign))
-    from segaudit.recipes import estimator, own_model
+    from segaudit.recipes import estimator, mixture, own_model
 
     if declared.method == "gmm":
-        return Clustering(declared, estimator.GaussianMixture())
+        return Clustering(declared, mixture.GaussianMixture())
     if own is None:
         raise refusal(
             "clusterer-absent", keyword="model" if declared.takes_raw_rows else "clusterer"

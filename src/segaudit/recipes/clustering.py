@@ -7,13 +7,12 @@ from typing import Self
 import numpy as np
 
 from segaudit.messages import Message, message
-from segaudit.numerics import segments
 from segaudit.protocol.sections import RecipeSection
 from segaudit.recipes.contract import Draw, Model, Prepared, Recipe, Space, Variables
 from segaudit.recipes.pca import Components, fit_components
-from segaudit.recipes.placing import NearestCentre
 from segaudit.recipes.points import Job, Method, Placement, Points
 from segaudit.recipes.preparation import Preparation
+from segaudit.recipes.transforms import TRANSFORMS
 
 
 class ClusterModel(Model):
@@ -59,14 +58,12 @@ class Clustering(Recipe):
         fitted = _projected(noisy, components) if noisy else everyone
         return Job(fitted, weights, everyone, draw), components
 
-    def model_of(self, customers: Prepared, draw: Draw, labels: np.ndarray, k: int) -> Model:
-        if not self.method.by_nearest_mean:
-            return super().model_of(customers, draw, labels, k)
-        # The vendor's start may have led to another optimum than ours would.
+    def model_of(
+        self, customers: Prepared, draw: Draw, labels: np.ndarray, names: Sequence[str]
+    ) -> Model:
         job, components = self._job(customers, draw)
-        place = NearestCentre(segments.means(job.points.values, labels, k, customers.weights))
-        model = ClusterModel(Placement(place(job.points), place), components)
-        model.by_nearest_mean = True
+        model = ClusterModel(self.method.closest_to(job, labels, len(names)), components)
+        model.by_nearest_mean = self.method.by_nearest_mean
         return model
 
     def tried_on(self, customers: Prepared, ks: Sequence[int]) -> Self:
@@ -78,6 +75,9 @@ class Clustering(Recipe):
     def problems(self, variables: Variables) -> Iterator[Message]:
         yield from self.method.problems(variables)
         pairs = zip(variables.values.T, self.declared.variables, strict=True)
-        columns = sum(int(np.nanmax(x)) + 1 if variable.is_category else 1 for x, variable in pairs)
+        columns = sum(
+            len(TRANSFORMS[v.transform].apply(x[:1], np.nanmax(x) + 1)) if v.is_category else 1
+            for x, v in pairs
+        )
         if (self.declared.pca or 0) > columns:
             yield message("too-many-components", count=self.declared.pca, columns=columns)

@@ -29,6 +29,8 @@ class Variables:
     values: np.ndarray  # column-major; NaN if missing; for a category, the number of its level
     weights: Weights = None
     frame: RawFrame | None = None  # the same rows as the user passed them, for their own model
+    levels: dict[str, Sequence[str]] = field(default_factory=dict)  # of the categories
+    places: np.ndarray | None = None  # each row's place in the file
 
     def permuted(self, order_of: Callable[[int], np.ndarray]) -> "Variables":
         """Each variable in the order given for its place. Weights stay where they are."""
@@ -91,6 +93,8 @@ class Model(ABC):
     labels: np.ndarray  # of everyone in the file that it was fitted on, drawn or not
     # It was made by putting each customer with the nearest mean of some given segments.
     by_nearest_mean = False
+    # If its segments have names, by which they are then matched.
+    names: Sequence[str] | None = None
 
     @abstractmethod
     def assign(self, customers: Prepared) -> np.ndarray:
@@ -103,6 +107,7 @@ class Model(ABC):
 class Recipe(ABC):
     """All that turns raw variables into segments."""
 
+    has_reference = True
     compiled = False  # its fits are so quick that many make one task
     one_fit_for_all_k = False
     foreign = False  # it calls libraries that start threads of their own
@@ -115,9 +120,11 @@ class Recipe(ABC):
     def fit(self, customers: Prepared, draw: Draw, ks: Sequence[int]) -> Iterator[Model]:
         """A model for each k in turn, which does not depend on the other k's. Raises FitError."""
 
-    def model_of(self, customers: Prepared, draw: Draw, labels: np.ndarray, k: int) -> Model:
+    def model_of(
+        self, customers: Prepared, draw: Draw, labels: np.ndarray, names: Sequence[str]
+    ) -> Model:
         """The model that comes closest to delivered labels."""
-        return next(self.fit(customers, draw, [k]))
+        return next(self.fit(customers, draw, [len(names)]))
 
     def tried_on(self, customers: Prepared, ks: Sequence[int]) -> Self:
         """The recipe with whatever a first look at the customers has taught it."""

@@ -63,13 +63,6 @@ class Estimator(Method):
             yield message("takes-no-weights", method=type(last).__name__)
 
 
-class GaussianMixture(Estimator):
-    def __init__(self) -> None:
-        from sklearn import mixture
-
-        super().__init__(mixture.GaussianMixture(n_init=3))
-
-
 @dataclass(frozen=True)
 class _FixedRule:
     """A function that labels each row by itself is its own `predict`."""

@@ -144,7 +144,10 @@ class OwnModel(Recipe):
         placement = place_everyone(job, rows, labels, self.assign)
         return _OwnModel(placement.labels, fitted, self.names, placement=placement)
 
-    def model_of(self, customers: Prepared, draw: Draw, labels: np.ndarray, k: int) -> Model:
+    def model_of(
+        self, customers: Prepared, draw: Draw, labels: np.ndarray, names: Sequence[str]
+    ) -> Model:
+        k = len(names)
         if self.made_the_labels and hasattr(self.estimator, "predict"):
             with foreign.foreign_code():
                 own = _predicted(self.estimator, customers.data)

@@ -55,6 +55,10 @@ class Method(ABC):
     @abstractmethod
     def fit(self, job: Job, ks: Sequence[int]) -> Iterator[Placement]: ...
 
+    def closest_to(self, job: Job, labels: np.ndarray, k: int) -> Placement:
+        """The fit that comes closest to delivered labels."""
+        return next(self.fit(job, [k]))
+
     def tried_on(self, points: Points, ks: Sequence[int]) -> Self:
         return self
 

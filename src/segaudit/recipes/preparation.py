@@ -83,7 +83,7 @@ class Preparation:
             parameter = transform.fit(cleaned, weights)
             # A rare level has no interquartile range, and a cap can leave a variable one value.
             scalings = [
-                (centre, spread if spread > 0 and np.ptp(each) > 0 else 1.0)
+                (centre, (spread if spread > 0 and np.ptp(each) > 0 else 1.0) / variable.factor)
                 for each in transform.apply(cleaned, parameter)
                 for centre, spread in [centre_and_spread(each, recipe.scale, weights)]
             ]

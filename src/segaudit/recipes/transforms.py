@@ -74,4 +74,6 @@ TRANSFORMS = {
     "yeo-johnson": Transform(lambda x, power: [_yeo_johnson(x, power)], _fit_yeo_johnson),
     "box-cox": Transform(lambda x, p: [_box_cox(np.log(x), p)], _fit_box_cox, lambda x: x <= 0),
     "one-hot": Transform(_indicators, _level_count),
+    "dummies": Transform(lambda x, levels: _indicators(x, levels)[1:], _level_count),
+    "codes": Transform(lambda x, _: [np.nan_to_num(x, nan=-1.0)]),
 }

@@ -6,23 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from segaudit.messages import Language
-from segaudit.report.command import audit_command
+from segaudit.report.command import audit_command, fits_in_options
+from segaudit.report.delivered import how_made, segment_match
 from segaudit.report.recipe import recipe_in_words
+from segaudit.report.rules import on_borders, rules_in_words
 from segaudit.result import (
     Destinations,
-    FoundRecipe,
     Judgement,
     Record,
-    Reproduction,
     Segment,
     Solution,
     Variant,
 )
 
-# A delivered sum of squares this far above the recipe's own is clearly a worse optimum.
-WORSE_OPTIMUM = 0.02
-# Labels that agree less than this far from chance towards all have little to do with the variables.
-UNRELATED = 0.25
 _CHOICE = ("read-all-columns", "left-out")
 
 
@@ -51,11 +47,13 @@ class Findings:
         judged = self.record.judged
         if judged is None:
             return "open" if self.record.verdict is None else "not-reproduced"
+        if self.record.verdict != f"PROPOSED_SEGMENTATION_{judged.flag}":
+            return "rival"
         return "borderline" if judged.borderline else self.kind(judged)
 
     @staticmethod
     def kind(solution: Solution) -> str:
-        if solution.flag == "NOT_STABLE":
+        if solution.flag != "STABLE":
             return solution.reason
         if solution.structure == "natural":
             return "natural"
@@ -66,6 +64,7 @@ class Findings:
         tones = {
             "weak-segment": "bad",
             "no-better-than-reference": "bad",
+            "rival": "bad",
             "natural": "good",
             "cut": "good",
             "unchecked": "good",
@@ -87,6 +86,8 @@ class Findings:
             code = "weak-many"
         elif code == "weak-segment" and len(names) > 1:
             code = "weak-segments"
+        if code == "not-reproduced" and self.record.protocol.inferred:
+            code = "not-found"
         if code == "unchecked" and self.record.judged and self.record.judged.within_ss is None:
             code = "no-space"
         if code == "cut" and self.record.judged:
@@ -102,12 +103,12 @@ class Findings:
         return self.say.figure(value, self.record.protocol.min_recovery)
 
     def three(self, judgement: Judgement) -> dict[str, str]:
+        reference, difference, say = judgement.reference, judgement.difference, self.say
+        least = self.record.protocol.min_difference
         return {
             "weakest": self.recovery(judgement.weakest),
-            "reference": self.say.figure(judgement.reference),
-            "difference": self.say.figure(
-                judgement.difference, self.record.protocol.min_difference
-            ),
+            "reference": "–" if reference is None else say.figure(reference),
+            "difference": "–" if difference is None else say.figure(difference, least),
         }
 
     @property
@@ -118,6 +119,8 @@ class Findings:
         thresholds = {"weakest": protocol.min_recovery, "difference": protocol.min_difference}
         figures = []
         for name, value in self.three(judged).items():
+            if getattr(judged, name) is None:
+                continue
             met = getattr(judged, name) >= thresholds[name] if name in thresholds else None
             code = {None: "note-reference", True: "note-met", False: "note-missed"}[met]
             figures.append(
@@ -144,8 +147,7 @@ class Findings:
         sentences += [say(note) for note in record.reading if note.code == "read-filled"]
         if record.judged:
             sentences += self._on_judged(record.judged)
-        if record.delivered:
-            sentences += self._on_delivered(record.delivered)
+        sentences += [*on_borders(record, say), *how_made(record, say)]
         if record.verdict is None:
             sentences.append(say("detail-open"))
         return sentences
@@ -190,6 +192,8 @@ class Findings:
                     size=sum(s.size for s in self.failing),
                 )
             return
+        if judged.reason == "rules":
+            return
         if judged.reason == "gap":
             yield say(
                 "detail-gap-carries",
@@ -208,45 +212,13 @@ class Findings:
         pairs = judged.pairs_without_gap if judged and not self.failing else None
         return [self.say.format_field(pair, "q&") for pair in pairs or ()]
 
-    def _on_delivered(self, delivered: Reproduction) -> Iterator[str]:
-        say = self.say
-        if delivered.recipe_adopted:
-            yield say("detail-adopted", recipe=self.recipe(delivered.recipes[0]))
-        outcome = "reproduced" if delivered.reproduced else "missed"
-        lowest = min(delivered.segments, key=lambda segment: segment.reproduced)
-        yield say(
-            f"detail-{outcome}-{delivered.measure}",
-            share=say.percent(delivered.share, 0.99),
-            name=lowest.name,
-            lowest=self.reproduced(lowest.reproduced),
-        )
-        if (delivered.excess_within_ss or 0) >= WORSE_OPTIMUM:
-            yield say("detail-worse-optimum", share=delivered.excess_within_ss)
-        if delivered.reproduced:
-            return
-        chance = 1 / len(delivered.segments)
-        closest = max([delivered.share, *(recipe.share for recipe in delivered.recipes)])
-        if self.recipes:
-            yield say("detail-other-recipes")
-        elif delivered.measure == "jaccard":
-            yield say("detail-no-recipe")
-        else:
-            unrelated = closest < chance + UNRELATED * (1 - chance)
-            yield say(
-                "detail-unrelated" if unrelated else "detail-other-method",
-                share=closest,
-                chance=chance,
-            )
-
     def reproduced(self, value: float) -> str:
-        by_share = self.record.delivered and self.record.delivered.measure == "nearest-mean"
-        return self.say.percent(value, 0.95) if by_share else self.say.figure(value, 0.95)
+        assert self.record.delivered
+        return segment_match(self.record.delivered, value, self.say)
 
-    def recipe(self, recipe: FoundRecipe) -> str:
-        terms = [
-            name if how == "none" else f"{how}({name})" for name, how in recipe.transforms.items()
-        ]
-        return self.say("recipe", terms=", ".join(terms), scale=f"scale-{recipe.scale}")
+    @property
+    def rules(self) -> list[str]:
+        return rules_in_words(self.record, self.say)
 
     @property
     def own_recipe(self) -> str:
@@ -257,17 +229,15 @@ class Findings:
         """The recipes that are consistent with the labels, each with its command."""
         record, listed = self.record, []
         paths = self.paths or (record.source, record.labels_source)
-        for recipe in record.delivered.recipes if record.delivered else ():
+        failed = record.delivered and not record.delivered.reproduced
+        for recipe in record.delivered.recipes if record.delivered and failed else ():
             if recipe.consistent:
-                adopted = record.protocol.with_recipe(
-                    recipe.transforms.values(), recipe.scale
-                ).replace(find_recipe=False)
-                listed.append(
-                    (
-                        self.recipe(recipe),
-                        audit_command(adopted, *paths),
-                    )
-                )
+                adopted = record.protocol.with_recipe(recipe.settings).replace(find_recipe=False)
+                words = recipe_in_words(adopted, self.say)
+                # What options cannot say is found again by the search.
+                if not fits_in_options(adopted):
+                    adopted = record.protocol.replace(find_recipe=True)
+                listed.append((words, audit_command(adopted, *paths)))
         return listed
 
     @property
@@ -284,13 +254,14 @@ class Findings:
         record, say = self.record, self.say
         if record.judged is None:
             return say(f"vendor-{self.case}")
+        request = self.case if self.case in ("rules", "rival") else self.tone
         figures = say(
-            "vendor-figures",
+            "vendor-figures-rules" if record.protocol.by_rules else "vendor-figures",
             k=record.proposed,
             resamples=record.protocol.resamples,
             **self.three(record.judged),
         )
-        return f"{figures} {say(f'vendor-{self.tone}-request')}"
+        return f"{figures} {say(f'vendor-{request}-request')}"
 
     @property
     def status(self) -> list[str]:

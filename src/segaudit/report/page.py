@@ -60,7 +60,7 @@ def _splits(record: Record, say: Language) -> list[tuple[int, int, list[tuple[st
 
 def report_page(record: Record, rows: Rows | None, say: Language) -> str:
     protocol, detailed = record.protocol, _in_detail(record)
-    settings = protocol.model_dump(mode="json", exclude={"variables"})
+    settings = protocol.model_dump(mode="json", exclude={"variables", "rules", "rivals"})
     return (
         _templates()
         .get_template("report.html")

@@ -40,6 +40,7 @@ def summary(
             "title-recipes",
             [f"  {text}\n    {printable(command)}" for text, command in findings.recipes],
         ),
+        section("title-rules", wrapped(findings.rules, "  - ")),
         _every_k(findings),
         *(_segments(solution, findings) for solution in record.solutions),
         section("title-variants", _variants(findings)),
@@ -62,7 +63,7 @@ def _table(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
         for side, column in zip(
             alignment, zip(*[map(printable, row) for row in rows], strict=True), strict=False
         )
-        if any(column[1:])
+        if any(column[len(column) > 1 :])
     ]
     return ["  " + "  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
 

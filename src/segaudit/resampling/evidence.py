@@ -24,5 +24,8 @@ class Evidence:
         return agreement.stacked(self.tables[DATA, declared.scheme, k][: declared.resamples])
 
     def of_references(self, declared: ResamplingSection, k: int) -> list[np.ndarray]:
+        """Empty for a recipe that has no reference."""
         own = (self.tables[n, declared.scheme, k] for n in range(1, declared.permutations + 1))
-        return [agreement.stacked(tables[: declared.reference_resamples]) for tables in own]
+        return [
+            agreement.stacked(tables[: declared.reference_resamples]) for tables in own if tables
+        ]

@@ -34,6 +34,12 @@ class Progress:
         self.done += work
         self.changed()
 
+    def reach(self, share: float) -> None:
+        """For work that knows only roughly how far it has come."""
+        if self.total != 1.0:
+            self.begin(1.0)
+        self.advance(max(0.0, share - self.done))
+
     def cancel(self) -> None:
         self.cancelled = True
 

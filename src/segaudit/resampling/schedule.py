@@ -49,7 +49,9 @@ class Schedule:
 
     def gather(self, evidence: Evidence, ks: Sequence[int], wanted: Sequence[Protocol]) -> None:
         """Add to the evidence what it lacks for these protocols, which share their resamples."""
-        if not ks or not (lacking := _lacking(evidence, ks[0], wanted)):
+        if not ks or not (
+            lacking := _lacking(evidence, ks[0], wanted, self._setup.recipe.has_reference)
+        ):
             return
         protocol = self._setup.protocol
         if evidence.votes is None and (followed := protocol.followed_k) and followed in ks:
@@ -119,11 +121,13 @@ class Schedule:
             self._progress.advance(len(outcomes))
 
 
-def _lacking(evidence: Evidence, k: int, wanted: Sequence[Protocol]) -> dict[int, dict[str, range]]:
+def _lacking(
+    evidence: Evidence, k: int, wanted: Sequence[Protocol], with_reference: bool
+) -> dict[int, dict[str, range]]:
     """By data set and scheme, the numbers of the resamples that are still to be made."""
     lacking: dict[int, dict[str, range]] = defaultdict(dict)
     for each in wanted:
-        for number in range(each.permutations + 1):
+        for number in range(1 + each.permutations * with_reference):
             count = each.resamples if number == DATA else each.reference_resamples
             done = len(evidence.tables[number, each.scheme, k])
             if count > done + len(lacking.get(number, {}).get(each.scheme, ())):

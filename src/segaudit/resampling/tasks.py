@@ -46,6 +46,7 @@ class Partition:
 
     labels: np.ndarray
     model: Model | None = None
+    names: Sequence[str] | None = None  # unless its segments are only numbered
 
 
 def reference(variables: Variables, steps: Prepared, setup: Setup, dataset: int) -> Prepared:
@@ -61,13 +62,14 @@ def partition(
 ) -> list[Partition]:
     """Step 4."""
     models = _models(customers, setup, setup.whole_file(dataset, customers.rows), ks, dataset, None)
-    return [
-        Partition(
-            segments.largest_first(model.labels, k, customers.weights)[0],
-            model if dataset == DATA else None,
+    found = []
+    for k, model in zip(ks, models, strict=True):
+        labels, order = segments.largest_first(
+            model.labels, len(model.names or range(k)), customers.weights
         )
-        for k, model in zip(ks, models, strict=True)
-    ]
+        names = model.names and [model.names[old] for old in order[:k]]
+        found.append(Partition(labels, model if dataset == DATA else None, names))
+    return found
 
 
 def rebuild(
@@ -89,7 +91,9 @@ def rebuild(
         draw = setup.resample(dataset, scheme, number, customers.rows)
         models = _models(customers, setup, draw, list(originals), dataset, number)
         for (k, original), model in zip(originals.items(), models, strict=True):
-            tables[k] = agreement.cross_table(original, k, model.labels, customers.weights)
+            tables[k] = agreement.cross_table(
+                original, k, model.labels, customers.weights, len(model.names or ())
+            )
             if follows and k == protocol.followed_k and number < protocol.resamples:
                 homes = agreement.namesakes(tables[k]).take(model.labels)
         outcomes.append((tables, homes))

@@ -19,6 +19,9 @@ _NOT_EXPERT = (
     "variables",
     "variants",
     "exclude",
+    "rules",
+    "rivals",
+    "inferred",
     "id",
     "labels",
     "value",
@@ -43,7 +46,9 @@ def fixtures(say: Language) -> dict[str, Any]:
                 "name": name,
                 "about": say(f"{prefix}-{name}"),
                 "choices": [
-                    choice for choice in model.choices(name) if choice not in ("custom", "model")
+                    choice
+                    for choice in model.choices(name)
+                    if choice not in ("custom", "model", "rules")
                 ],
                 "flag": model.model_fields[name].annotation is bool,
             }

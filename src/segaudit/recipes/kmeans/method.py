@@ -7,6 +7,7 @@ from itertools import count, takewhile
 
 import numpy as np
 
+from segaudit.numerics import segments
 from segaudit.numerics.streams import key_for, uniforms
 from segaudit.recipes.contract import FitError
 from segaudit.recipes.kmeans.kernels import TIE
@@ -43,6 +44,12 @@ class KMeans(Method):
             yield Placement(
                 job.points.tiles.nearest(centres) if same else place(job.everyone), place
             )
+
+    def closest_to(self, job: Job, labels: np.ndarray, k: int) -> Placement:
+        """The vendor's start may have led to another optimum than ours would."""
+        weights = None if job.weights is job.draw.counts else job.weights
+        place = NearestCentre(segments.means(job.points.values, labels, k, weights))
+        return Placement(place(job.points), place)
 
     def centres(self, job: Job, ks: Sequence[int]) -> Iterator[np.ndarray]:
         """For each k the fitted centres, measured from the mean of `job.points`."""
