@@ -29,8 +29,11 @@ def found(name, rows, number):
     luck = np.random.default_rng([SEED, rows, number, *name.encode()])
     frame = planted.customers(rows, luck, luck.integers(2, 8))
     frame["label"] = (planted.RECIPES | FALSE)[name](frame, luck)
-    with threadpool_limits(1):
-        read = checked(Inputs(frame), segaudit.Protocol(labels="label"))
+    try:
+        with threadpool_limits(1):
+            read = checked(Inputs(frame), segaudit.Protocol(labels="label"))
+    except segaudit.Refusal:  # as when one yes/no column is all that is left
+        return None
     return read.protocol.method if read.finding.is_found else None
 
 

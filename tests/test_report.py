@@ -150,3 +150,8 @@ def test_the_report_asks_for_nothing_fits_a_phone_and_has_one_first_page(
         assert result.protocol.preset in first, f"{name}: the last line is not on the first page"
     assert requests == []
     page.close()
+
+
+def test_no_table_of_the_terminal_is_a_heading_alone(results):
+    assert "Variant" not in str(results["stable"])
+    assert "Weakest" not in str(results["not reproduced"])

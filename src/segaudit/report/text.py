@@ -31,7 +31,11 @@ def summary(
     blocks = [
         [*wrapped([findings.headline]), *([record.verdict] if record.verdict else [])],
         wrapped(findings.choice),
-        _table([[figure.label, figure.value, figure.note] for figure in findings.figures], "<><"),
+        _table(
+            [[figure.label, figure.value, figure.note] for figure in findings.figures],
+            "<><",
+            headed=False,
+        ),
         wrapped([*findings.details, *findings.status]),
         _delivered(record.delivered, findings)
         if record.delivered and not record.delivered.reproduced
@@ -56,14 +60,14 @@ def summary(
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _table(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
+def _table(rows: Sequence[Sequence[str]], alignment: str, headed: bool = True) -> list[str]:
     """Columns that are empty below their heading are left out."""
     columns = [
         [format(cell, f"{side}{max(map(len, column))}") for cell in column]
         for side, column in zip(
             alignment, zip(*[map(printable, row) for row in rows], strict=True), strict=False
         )
-        if any(column[len(column) > 1 :])
+        if any(column[1:] if headed else column)
     ]
     return ["  " + "  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
 

@@ -210,12 +210,10 @@ class Screen:
     def without_copies(self, space: Space) -> Space:
         """With only the first of columns that are the same but for their unit."""
         terms = [term for term in space.terms if len(self._at_rows(term, space)) == 1]
+        if len(terms) < 2:
+            return space
         alike = np.abs(np.corrcoef([self._at_rows(term, space)[0] for term in terms])) > 0.99999
-        copies = (
-            {terms[place] for place in np.nonzero(np.tril(np.atleast_2d(alike), -1))[0]}
-            if terms
-            else set()
-        )
+        copies = {terms[place] for place in np.nonzero(np.tril(alike, -1))[0]}
         return space.with_terms(set(space.terms) - copies)
 
     def is_usable(self, space: Space) -> bool:
