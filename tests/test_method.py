@@ -63,13 +63,14 @@ def test_the_reference_keeps_each_marginal_and_loses_the_correlation():
     ],
 )
 def test_the_published_table_gives_its_flags(recoveries, reference, stable):
-    assert MARGIN.stable(min(recoveries), min(recoveries) - reference, gaps=False) is stable
+    flag = MARGIN.flag(min(recoveries), min(recoveries) - reference, gaps=False)
+    assert flag == ("STABLE" if stable else "NOT_STABLE")
 
 
 def test_thresholds_apply_to_unrounded_figures_and_gaps_replace_only_the_margin():
-    assert MARGIN.stable(0.75, 0.10, False)
-    assert not MARGIN.stable(0.7499999, 0.5, False)
-    assert not MARGIN.stable(0.9, 0.0999999, True)
+    assert MARGIN.flag(0.75, 0.10, False) == "STABLE"
+    assert MARGIN.flag(0.7499999, 0.5, False) == "NOT_STABLE"
+    assert MARGIN.flag(0.9, 0.0999999, True) == "NOT_STABLE"
     assert MARGIN_OR_GAP.reason(0.9, 0.0, True) == "gap"
     assert MARGIN_OR_GAP.reason(0.7, 0.5, True) == "weak-segment"
 

@@ -66,7 +66,7 @@ def _rand_scores(tables: np.ndarray) -> np.ndarray:
 
 def _jaccard_scores(tables: np.ndarray, partition: Partition) -> np.ndarray:
     """[resample, segment]: with the rebuilt segment of the same name, or else the most alike."""
-    rebuilt = partition.model and partition.model.names
+    rebuilt = partition.model and partition.model.segment_names
     if not rebuilt or not partition.names:
         return agreement.best_jaccard(tables)
     namesakes = [list(rebuilt).index(name) for name in partition.names]

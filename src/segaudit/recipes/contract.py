@@ -94,7 +94,7 @@ class Model(ABC):
     # It was made by putting each customer with the nearest mean of some given segments.
     by_nearest_mean = False
     # If its segments have names, by which they are then matched.
-    names: Sequence[str] | None = None
+    segment_names: Sequence[str] | None = None
 
     @abstractmethod
     def assign(self, customers: Prepared) -> np.ndarray:

@@ -34,9 +34,9 @@ def match(
     recipe: Recipe, customers: Prepared, draw: Draw, labels: np.ndarray, names: Sequence[str]
 ) -> tuple[Model, Agreement]:
     model, k = recipe.model_of(customers, draw, labels, names), len(names)
-    own = model.names or names
+    own = model.segment_names or names
     table = agreement.cross_table(labels, k, model.labels, customers.weights, at_least=len(own))
-    if model.names is None and not model.by_nearest_mean:
+    if model.segment_names is None and not model.by_nearest_mean:
         each = agreement.best_jaccard(table)
         return model, Agreement("jaccard", float(each.min()), each.tolist())
     agreeing = [

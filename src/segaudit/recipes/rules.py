@@ -39,7 +39,7 @@ class RulesModel(Model):
     recipe: "Rules"
     cuts: dict[str, list[Cut]]
     labels: np.ndarray
-    names: Sequence[str]
+    segment_names: Sequence[str]
 
     def assign(self, customers: Prepared) -> np.ndarray:
         return self.recipe.segments(customers.data, self.recipe.scored(customers.data, self.cuts))

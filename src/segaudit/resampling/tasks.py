@@ -65,9 +65,9 @@ def partition(
     found = []
     for k, model in zip(ks, models, strict=True):
         labels, order = segments.largest_first(
-            model.labels, len(model.names or range(k)), customers.weights
+            model.labels, len(model.segment_names or range(k)), customers.weights
         )
-        names = model.names and [model.names[old] for old in order[:k]]
+        names = model.segment_names and [model.segment_names[old] for old in order[:k]]
         found.append(Partition(labels, model if dataset == DATA else None, names))
     return found
 
@@ -92,7 +92,7 @@ def rebuild(
         models = _models(customers, setup, draw, list(originals), dataset, number)
         for (k, original), model in zip(originals.items(), models, strict=True):
             tables[k] = agreement.cross_table(
-                original, k, model.labels, customers.weights, len(model.names or ())
+                original, k, model.labels, customers.weights, len(model.segment_names or ())
             )
             if follows and k == protocol.followed_k and number < protocol.resamples:
                 homes = agreement.namesakes(tables[k]).take(model.labels)
