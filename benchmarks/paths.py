@@ -154,12 +154,6 @@ def by_rows(rows, page):
             )
         ),
     )
-    for count in (3, 20):
-        values = 2 ** timing_input(rows, count, True)
-        yield (
-            f"recipe search, {count} variables",
-            seconds(lambda values=values: segaudit.audit(values, labels=labels)),
-        )
     yield "customer table", seconds(lambda: result.write_customers("t.csv"))
     yield "report", seconds(lambda: result.write_report("r.html"))
     yield "bundle", seconds(lambda: result.write_bundle("b.zip"))

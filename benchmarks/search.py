@@ -3,22 +3,20 @@
 It was developed on seed 1 and on the files in ../shared/delivered/.
 """
 
-import csv
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 import planted
 from populations import table
+from real_files import DELIVERED, deliveries, true_recipe
 from threadpoolctl import threadpool_limits
 
 import segaudit
 from segaudit.api.inputs import Inputs, checked
 
 SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 4711
-DELIVERED = Path(__file__).parents[2] / "shared/delivered"
 PLANTED_ROWS, PLANTED_FILES = (500, 2000, 5000), 7
 FALSE_ROWS, FALSE_FILES = (40, 60, 100, 200, 1000), 40
 FALSE = {"shuffled": planted.shuffled, "from a missing column": planted.from_a_missing_column}
@@ -66,32 +64,9 @@ def on_false_labels(pool):
     )
 
 
-def true_recipe(row):
-    """As settings, for the files whose recipe can be declared."""
-    number, names = row["file"][:2], row["true_variables"].split("|")
-    variables = dict.fromkeys((name for name in names if not name.startswith("Z_")), "none")
-    powered = "Age Total_Spending Wines Fruits Meat Fish Sweets Gold".split()
-    own = {
-        "08": {"variables": dict.fromkeys(names, "log1p")},
-        **{number: {"scale": "none"} for number in ("12", "15", "23")},
-        "19": {"variables": [name for name in names if name not in ("Frequency", "Recency")]},
-        "24": {
-            "variables": variables
-            | {"Relationship_status": "one-hot", "Education_status": "one-hot"},
-            "pca": 3,
-            "method": "ward",
-        },
-        "25": {"variables": variables | dict.fromkeys(powered, "yeo-johnson"), "pca": 2},
-        "26": {"pca": 2},
-        "31": {"method": "gmm", "scale": "none"},
-    }
-    cannot = "rules" in row["kind"] or number in ("14", "21", "27", "29", "33", "36")
-    return None if cannot else {"variables": variables} | own.get(number, {})
-
-
 def on_real_files():
     judged, right, alike, declarable = [], 0, 0, 0
-    rows = list(csv.DictReader((DELIVERED / "index.csv").open()))
+    rows = deliveries()
     for row in rows:
         given = {"data": DELIVERED / row["file"], "labels": row["label_column"]}
         try:
