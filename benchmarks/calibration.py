@@ -1,19 +1,23 @@
-"""How often the audit errs, on synthetic files whose truth is known. Takes about 20 minutes.
+"""How often the audit errs, on synthetic files whose truth is known.
 
-The gap check was developed on seeds 1, 2, 3 and 2027; SEED is another.
+The gap check was developed on seeds 1, 2, 3 and 2027, and checked on 4711; SEED is another.
 """
 
 import sys
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from itertools import product
+from multiprocessing import get_context
 
 import numpy as np
 from populations import CLOUDS, KS, cloud, groups, table
 
 import segaudit
 
-SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 4711
-FILES = {360: 6, 2000: 4, 20_000: 1}  # for each scenario, k and number of variables
+SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 20270102
+# By rows, the files for each scenario, k and number of variables.
+FILES = {360: 2, 2000: 1, 20_000: 0}
+CLEAR_FILES, CLOUD_FILES = {2000: 4, 20_000: 1}, {360: 8, 2000: 6, 20_000: 0}
 VARIABLES = (3, 8)
 # Name, layout, the true numbers of groups, scaling.
 LAYOUTS = [
@@ -27,44 +31,53 @@ LAYOUTS = [
 SHRUNK_BY_SCALING = [name for name, *_ in LAYOUTS[4:]]
 
 
-def outcomes(values, ks, scale="z"):
+def outcomes(values, ks, **settings):
     """For each k: STABLE, natural, STABLE under classic."""
-    standard = segaudit.audit(values, k=ks, scale=scale, variables=range(values.shape[1]))
-    for solution in standard.solutions:
+    settings |= {"variables": range(values.shape[1]), "threads": 1}
+    for solution in segaudit.audit(values, k=ks, **settings).solutions:
+        published = settings | {"k": solution.k, "preset": "classic", "proposed": None}
         try:
-            classic = (
-                segaudit.audit(values, k=solution.k, scale=scale, preset="classic")
-                .solutions[0]
-                .flag
-            )
+            classic = segaudit.audit(values, **published).solutions[0].flag
         except segaudit.Refusal:  # a resample ran a segment empty
             classic = None
-        yield (
-            solution.flag == "STABLE",
-            solution.structure == "natural",
-            classic == "STABLE",
-        )
+        yield solution.flag == "STABLE", solution.structure == "natural", classic == "STABLE"
 
 
-def simulate():
-    runs = defaultdict(list)
+def is_clear(name, apart, rows):
+    return apart >= 4 and rows >= 2000 and name not in SHRUNK_BY_SCALING
+
+
+def one_scenario(kind, name, apart, ratio, rows, variables, file):
+    """Its runs, by their keys. Groups are proposed at their true k, so close calls are pursued."""
+    random = np.random.default_rng([SEED, apart, ratio, rows, variables, file, *name.encode()])
+    runs, key = defaultdict(list), (name, apart, ratio, rows)
+    if kind == "cloud":
+        values = cloud(name, rows, variables, random)
+        try:
+            return {("cloud", *key): list(outcomes(values, KS))}
+        except segaudit.Refusal:  # three binary items have too few distinct rows
+            return {("cloud", *key): list(outcomes(values, KS[:3]))}
+    _, layout, ks, scale = next(each for each in LAYOUTS if each[0] == name)
+    for k in ks:
+        values = groups(layout, k, apart, ratio, rows, variables, random)[0]
+        audited = [k, k + 1] if layout == "scattered" and k < 6 and rows <= 2000 else [k]
+        true, *surplus = outcomes(values, audited, scale=scale, proposed=k)
+        runs["groups", *key].append(true)
+        runs["surplus", *key] += surplus
+    return runs
+
+
+def simulate(pool):
+    jobs, runs = [], defaultdict(list)
     for rows, variables in product(FILES, VARIABLES):
-        for file in range(FILES[rows]):
-            random = np.random.default_rng([SEED, rows, variables, file])
-            for kind, _ in product(CLOUDS, range(2)):
-                values = cloud(kind, rows, variables, random)
-                try:
-                    found = list(outcomes(values, KS))
-                except segaudit.Refusal:  # three binary items have too few distinct rows
-                    found = list(outcomes(values, KS[:3]))
-                runs["cloud", kind, 0, 1, rows] += found
-            for (name, layout, ks, scale), apart, ratio in product(LAYOUTS, (3, 4, 6), (1, 5)):
-                for k in ks:
-                    values = groups(layout, k, apart, ratio, rows, variables, random)[0]
-                    audited = [k, k + 1] if layout == "scattered" and k < 6 else [k]
-                    true, *surplus = outcomes(values, audited, scale)
-                    runs["groups", name, apart, ratio, rows].append(true)
-                    runs["surplus", name, apart, ratio, rows] += surplus
+        for name, file in product(CLOUDS, range(CLOUD_FILES[rows])):
+            jobs.append(("cloud", name, 0, 1, rows, variables, file))
+        for (name, *_), apart, ratio in product(LAYOUTS, (3, 4, 6), (1, 5)):
+            files = CLEAR_FILES[rows] if is_clear(name, apart, rows) else FILES[rows]
+            jobs += [("groups", name, apart, ratio, rows, variables, n) for n in range(files)]
+    for own in pool.map(one_scenario, *zip(*jobs, strict=True)):
+        for key, found in own.items():
+            runs[key] += found
     return runs
 
 
@@ -75,7 +88,8 @@ def pooled(runs, keep):
 def line(runs, label, keep):
     by_size = [pooled(runs, lambda *key, n=n: key[4] == n and keep(*key)) for n in FILES]
     shares = [
-        " / ".join(f"{100 * own[:, column].mean():.0f}" for own in by_size) for column in range(3)
+        " / ".join(f"{100 * own[:, column].mean():.0f}" if len(own) else "–" for own in by_size)
+        for column in range(3)
     ]
     return [label, " / ".join(str(len(own)) for own in by_size), *shares]
 
@@ -112,7 +126,6 @@ def report(runs):
             clear(*key) and key[1] not in SHRUNK_BY_SCALING
         ),
         "groups that z-scores shrink": lambda *key: clear(*key) and key[1] in SHRUNK_BY_SCALING,
-        "both kinds of groups": clear,
     }
     chosen = {name: pooled(runs, keep) for name, keep in pools.items()}
     lines = [
@@ -129,33 +142,6 @@ def report(runs):
                 "classic STABLE %",
             ],
             lines,
-        )
-    )
-
-
-def borderline_errors():
-    """Default runs, each with a seed of its own, against one run of 2,000 resamples."""
-    marks = []
-    for rows, variables in product((360, 2000), VARIABLES):
-        random = np.random.default_rng([SEED, rows, variables, 99])
-        files = [cloud(kind, rows, variables, random) for kind in CLOUDS[:-1]]
-        files += [
-            groups("scattered", 4, apart, ratio, rows, variables, random)[0]
-            for apart, ratio in product((3, 4), (1, 5))
-        ]
-        for values in files:
-            truth = segaudit.audit(values, k=KS, resamples=2000)
-            for seed in range(10):
-                run = segaudit.audit(values, k=KS, seed=SEED + seed)
-                marks += [
-                    (each.flag != truth[each.k].flag, each.borderline) for each in run.solutions
-                ]
-    wrong, borderline = np.array(marks).T
-    shares = (f"{100 * each.mean():.2f}" for each in (borderline, wrong, wrong & ~borderline))
-    print(
-        table(
-            ["runs", "borderline %", "wrong side %", "wrong side and not marked %"],
-            [[len(marks), *shares]],
         )
     )
 
@@ -179,6 +165,6 @@ def false_gaps():
 
 
 if __name__ == "__main__":
+    with ProcessPoolExecutor(2, get_context("spawn")) as workers:
+        report(simulate(workers))
     false_gaps()
-    borderline_errors()
-    report(simulate())

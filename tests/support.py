@@ -18,7 +18,7 @@ SHARED = ROOT.parent / "shared"
 COMMAND = [sys.executable, "-m", "segaudit"]
 RFM = {"recency": "log", "frequency": "none", "basket": "log"}
 RFM_OPTIONS = ["--log", "recency", "--var", "frequency", "--log", "basket"]
-QUICK = {"resamples": 10, "permutations": 2, "reference_resamples": 4}
+QUICK = {"resamples": 10, "permutations": 2, "reference_resamples": 4, "max_resamples": 0}
 STABLE, NOT_STABLE, NOT_REPRODUCED = (
     f"PROPOSED_SEGMENTATION_{end}" for end in ("STABLE", "NOT_STABLE", "NOT_REPRODUCED")
 )

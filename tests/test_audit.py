@@ -191,11 +191,11 @@ def test_a_stable_cut_through_one_cloud_is_called_that():
         "reproducible",
         (("1", "2"),),
     )
-    assert "one continuous cloud" in " ".join(repr(result).split())
+    assert "bands through one cloud" in " ".join(repr(result).split())
 
 
 def test_a_threshold_within_the_noise_is_borderline(demo):
-    result = segaudit.demo(min_recovery=demo[3].weakest - 0.0005, proposed=3)
+    result = segaudit.demo(min_recovery=demo[3].weakest - 0.0005, proposed=3, max_resamples=0)
     assert (result.verdict, result[3].borderline, result.passes_gate) == (STABLE, True, False)
     assert result[3].resamples_to_settle > 100
     assert repr(result).startswith("Too close to call")

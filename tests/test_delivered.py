@@ -20,7 +20,7 @@ def test_a_real_delivered_segmentation_fails_with_half_the_value_at_stake(data):
     assert (result.delivered.reproduced, result.verdict) == (True, NOT_STABLE)
     assert {s.name for s in result[4].segments if s.recovery < 0.75} == {"High-Value", "Regular"}
     assert round(result[4].failing_value_share, 2) == 0.48
-    assert 'At stake: 48% of "Monetary"' in repr(result)
+    assert 'customers and 48% of "Monetary"' in repr(result)
 
 
 def test_the_vendors_recipes_are_told_apart(data):

@@ -99,7 +99,9 @@ def test_each_step_agrees_with_a_plain_loop(name):
             scores.append(
                 [max(weights[s & r].sum() / weights[s | r].sum() for s, r in own) for own in pairs]
             )
-    noise = 4 * np.std(scores, axis=0) * np.sqrt(1 / 40 + 1 / 200) + 0.005
+    # Forty draws can miss the rare collapse of a segment, so the spread is taken from both.
+    both = np.vstack([scores, np.transpose([s.scores for s in result[3].segments])])
+    noise = 4 * both.std(axis=0) * np.sqrt(1 / 40 + 1 / 200) + 0.005
     assert (
         np.abs(np.mean(scores, axis=0) - [s.recovery for s in result[3].segments]) < noise
     ).all()

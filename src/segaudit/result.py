@@ -61,7 +61,8 @@ class Judgement(Frozen):
 
     k: int
     flag: Literal["STABLE", "BANDS_ONLY", "NOT_STABLE"]
-    reason: Literal["weak-segment", "no-better-than-reference", "margin", "gap", "rules"]
+    reason: Literal["weak-segment", "no-better-than-reference", "margin", "gap", "ceiling", "rules"]
+    resamples: int  # more than declared, where a close call was pursued
     borderline: bool
     resamples_to_settle: int | None
     weakest: float
@@ -148,6 +149,16 @@ class Borders(Frozen):
     near_a_threshold: float | None
 
 
+class Try(Frozen):
+    """One exploratory change, and the weakest recovery after it; None if it gave no segments."""
+
+    change: Literal["merge", "without", "transform", "fewer-customers"]
+    of: tuple[str, ...] = ()  # the segments merged, or the variables left out or logged
+    cap: float | None = None
+    share: float | None = None  # of the customers
+    weakest: float | None
+
+
 class SealEntry(Frozen):
     time: str
     digest: str
@@ -167,6 +178,8 @@ class Record(Frozen):
     delivered: Reproduction | None
     rivals: tuple[Judgement, ...] = ()  # one for each of the protocol's rival recipes
     borders: Borders | None = None
+    copies: tuple[tuple[str, ...], ...] = ()  # the variables that were permuted together
+    diagnosis: tuple[Try, ...] = ()
     splits: tuple[Split, ...]
     cautions: tuple[Message, ...]
     overall: dict[str, Profile]

@@ -15,6 +15,7 @@ from segaudit.checks.borders import borders
 from segaudit.checks.cautions import cautions
 from segaudit.checks.seal_history import seal_history
 from segaudit.customers.model import Customers
+from segaudit.diagnosis import Diagnosis
 from segaudit.errors import refusal, require_extra
 from segaudit.numerics.compiled import on_compile
 from segaudit.protocol.model import Protocol
@@ -23,7 +24,7 @@ from segaudit.recipes.choice import OwnCode, recipe_for
 from segaudit.recipes.contract import Space
 from segaudit.resampling.progress import Progress
 from segaudit.resampling.workers import Workers, threads
-from segaudit.result import Judgement, Record
+from segaudit.result import Judgement, Record, Try
 from segaudit.steps import Outcome, seven_steps
 from segaudit.version import VERSION
 
@@ -46,6 +47,7 @@ def run_audit(
     *,
     own: OwnCode | None = None,
     rivals: Sequence[tuple[Customers, Protocol]] = (),
+    diagnose: bool = False,
     thread_count: int | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
@@ -65,6 +67,12 @@ def run_audit(
         rows = _rows(customers, protocol, outcome)
         is_reproduced = bool(outcome.delivered and outcome.delivered.reproduced)
         judged = [_rival(*rival, own, workers, progress) for rival in rivals if is_reproduced]
+        tries: list[Try] = []
+        for each in outcome.solutions:
+            if diagnose and each.k == protocol.proposed and each.flag != "STABLE":
+                diagnosis = Diagnosis(customers, protocol, own, workers, progress)
+                tries += diagnosis.tries(each, outcome.evidence)
+    names = protocol.variable_names
     scored = {each.k: outcome.evidence.partitions[each.k].labels for each in outcome.solutions}
     record = Record(
         verdict=scoring.verdict([*outcome.solutions, *judged], protocol),
@@ -78,6 +86,8 @@ def run_audit(
         borders=borders(
             outcome.prepared, outcome.evidence.partitions[protocol.k[0]], protocol.seed
         ),
+        copies=tuple(tuple(names[place] for place in group) for group in outcome.copies),
+        diagnosis=tuple(tries),
         splits=scoring.splits(scored),
         cautions=tuple(cautions(customers, rows.space, outcome.solutions, protocol)),
         overall=profiles.profile(customers, slice(None), protocol),

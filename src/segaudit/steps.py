@@ -1,11 +1,15 @@
 """The seven steps. Step 1, the check, has made the `customers`: see `customers.check`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from segaudit.checks import scoring
 from segaudit.checks.delivered import reproduce
 from segaudit.checks.geometry import Geometry
 from segaudit.customers.model import Customers
+from segaudit.numerics import columns
 from segaudit.protocol.model import Protocol
 from segaudit.recipes.choice import OwnCode, recipe_for
 from segaudit.recipes.contract import Prepared
@@ -14,7 +18,7 @@ from segaudit.resampling.progress import Progress
 from segaudit.resampling.schedule import Schedule
 from segaudit.resampling.tasks import Setup
 from segaudit.resampling.workers import Workers
-from segaudit.result import Reproduction, Solution, Variant
+from segaudit.result import Judgement, Reproduction, Solution, Variant
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Outcome:
     evidence: Evidence
     geometry: Geometry
     prepared: Prepared
+    copies: list[list[int]]  # the variables that are permuted together
 
 
 def seven_steps(
@@ -39,7 +44,12 @@ def seven_steps(
     # 2. Fill, cap, transform and scale, once.
     recipe = recipe_for(protocol, own)
     prepared = recipe.prepare(variables)
-    setup = Setup(protocol, recipe.tried_on(prepared, ks), workers.stop)
+    together = protocol.copies == "together" and recipe.has_reference
+    copies = columns.copies(variables.values) if together else []
+    order = customers.variable_order
+    setup = Setup(
+        protocol, recipe.tried_on(prepared, ks), workers.stop, order, _shuffles(order, copies)
+    )
 
     # Delivered segments stand in for step 4, but only if the recipe reproduces them.
     delivered = None
@@ -52,11 +62,33 @@ def seven_steps(
     # 3. Permute. 4. Partition. 5. Resample.
     schedule = Schedule(variables, prepared, setup, workers, progress)
     schedule.gather(evidence, ks, [protocol, *map(protocol.for_variant, protocol.variants)])
+    geometry = Geometry(prepared, evidence.partitions, protocol.seed)
+
+    def settled(k: int, own: Protocol, whole: bool = False) -> tuple[Protocol, Judgement]:
+        """A close call at the proposed k doubles its resamples, as far as is declared."""
+        progress.check()
+        gaps = geometry.shape(k).pairs_without_gap == []
+        while True:
+            judgement = scoring.judge(k, evidence, gaps, own, whole)
+            if not judgement.borderline or k != own.proposed or own.resamples >= own.max_resamples:
+                return own, judgement
+            own = own.with_resamples(min(2 * own.resamples, own.max_resamples))
+            schedule.gather(evidence, [k], [own])
 
     # 6. Average. 7. Judge.
-    geometry, solutions = Geometry(prepared, evidence.partitions, protocol.seed), []
+    solutions, variants = [], []
     for k in ks:
-        progress.check()
-        solutions.append(scoring.solution(k, evidence, geometry, customers, protocol))
-    variants = [scoring.variant(name, evidence, solutions, protocol) for name in protocol.variants]
-    return Outcome(solutions, variants, delivered, evidence, geometry, prepared)
+        grown, judgement = settled(k, protocol)
+        solutions.append(scoring.solution(judgement, evidence, geometry, customers, grown))
+    for name in protocol.variants:
+        judgements = [settled(k, protocol.for_variant(name), name == "ari")[1] for k in ks]
+        variants.append(scoring.variant(name, judgements, solutions, protocol))
+    return Outcome(solutions, variants, delivered, evidence, geometry, prepared, copies)
+
+
+def _shuffles(order: Sequence[int], copies: list[list[int]]) -> tuple[int, ...]:
+    """Each variable takes the shuffle of its place in the order; copies share their first one."""
+    places = np.argsort(order)
+    for group in copies:
+        places[group] = places[group].min()
+    return tuple(places.tolist())

@@ -33,6 +33,7 @@ def audit(
     labels_file: Any = None,
     clusterer: Any = None,
     model: Any = None,
+    diagnose: bool = False,
     threads: int | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
@@ -49,6 +50,7 @@ def audit(
     by `settings` (any field of `Protocol`, such as `variables`, `k`, `proposed`, `labels`) or by
     `protocol` (a `Protocol`, or the path of a TOML file, whose seal is then enforced).
     `model` is a whole estimator that is refitted on raw rows; `clusterer` replaces k-means only.
+    With `diagnose`, a proposed segmentation that is not stable is searched for what would help.
     """
     language(lang)
     if threads is not None and not (isinstance(threads, int) and 1 <= threads <= limits.THREADS):
@@ -75,12 +77,14 @@ def audit(
     resolved, own = read.protocol, read.own
     if customers and not resolved.followed_k:
         raise refusal("customers-need-k")
+    if diagnose and not resolved.proposed:
+        raise refusal("diagnose-needs-k")
     if seal:
         found = fingerprint(read.table, resolved.decimal, seal.data)
         enforce(seal, resolved, found, read.customers.digest())
     audited, rivals, finding = read.customers, rivals_of(read), read.finding
     del read  # the table's text is the largest thing in memory
-    audited = audited.arranged(resolved.row_order)
+    audited = audited.arranged(resolved)
 
     record, rows = run_audit(
         audited,
@@ -88,6 +92,7 @@ def audit(
         lock,
         own=own,
         rivals=rivals,
+        diagnose=diagnose,
         thread_count=threads,
         scheduler=scheduler,
         progress=progress,

@@ -81,7 +81,7 @@ def rivals_of(read: Checked) -> list[tuple[Customers, Protocol]]:
     """Each with its own customers, since it has its own variables; at the proposed k only."""
     alone = read.protocol.replace(k=read.protocol.proposed, variants=())
     pairs = (check(read.table, alone.with_recipe(r), sealed=True) for r in read.protocol.rivals)
-    return [(customers.arranged(protocol.row_order), protocol) for customers, protocol in pairs]
+    return [(customers.arranged(protocol), protocol) for customers, protocol in pairs]
 
 
 def _whole_file(customers: Customers) -> Draw:

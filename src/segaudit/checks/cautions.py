@@ -7,13 +7,14 @@ import numpy as np
 from segaudit.customers.chooser import looks_like_id, repeats_labels
 from segaudit.customers.model import Customers
 from segaudit.messages import Message, message
+from segaudit.numerics import columns
 from segaudit.protocol.model import Protocol
 from segaudit.recipes.contract import Space
 from segaudit.result import Solution
 
 HANDFUL = 20
 DOMINANT_SHARE = 0.8
-SURVEY_ITEMS, SURVEY_SPAN, ROW_TOTAL_SHARE = 5, 10, 0.8
+SURVEY_ITEMS, SURVEY_SPAN, ROW_TOTAL_SHARE = 5, 10, 0.6
 
 
 def cautions(
@@ -27,6 +28,8 @@ def cautions(
             yield message("caution-id", name=name, count=len(column))
         elif customers.labels is not None and repeats_labels(column, customers.labels):
             yield message("caution-repeats-labels", name=name)
+    if not protocol.by_rules:
+        yield from _on_kinship(customers, protocol)
     yield from _on_distance(space) if space else ()
     survey = not customers.levels and _is_survey(customers.values)
     for solution in solutions:
@@ -37,6 +40,17 @@ def cautions(
                 yield message("caution-handful", k=solution.k, name=segment.name, size=segment.size)
         if survey and (share := _row_total_share(solution)) >= ROW_TOTAL_SHARE:
             yield message("caution-answer-style", k=solution.k, share=share)
+
+
+def _on_kinship(customers: Customers, protocol: Protocol) -> Iterator[Message]:
+    """Variables that say the same twice give a file a structure that is none of the customers'."""
+    names, copies = protocol.variable_names, columns.copies(customers.values)
+    for group in copies:
+        yield message(f"caution-copies-{protocol.copies}", names=[names[place] for place in group])
+    repeated = {names[place] for group in copies for place in group[1:]} | set(customers.levels)
+    others = [place for place, name in enumerate(names) if name not in repeated]
+    if derived := columns.derived(customers.values, others):
+        yield message("caution-derived", names=[names[place] for place in derived])
 
 
 def _on_distance(space: Space) -> Iterator[Message]:

@@ -22,6 +22,7 @@ class Shape:
 class Geometry:
     def __init__(self, customers: Prepared, partitions: dict[int, Partition], seed: int) -> None:
         self._customers, self._partitions, self._seed = customers, partitions, seed
+        self._shapes: dict[int, Shape] = {}
         self._smoothed: tuple[np.ndarray, np.ndarray | None] | None = None
 
     def space(self, k: int) -> Space | None:
@@ -29,6 +30,11 @@ class Geometry:
         return model.space(self._customers) if model else None
 
     def shape(self, k: int) -> Shape:
+        if k not in self._shapes:
+            self._shapes[k] = self._measured(k)
+        return self._shapes[k]
+
+    def _measured(self, k: int) -> Shape:
         labels, weights, space = self._partitions[k].labels, self._customers.weights, self.space(k)
         if space is None:
             return Shape(np.empty((k, 0)))

@@ -10,7 +10,7 @@ from segaudit import limits
 from segaudit.checks.geometry import Geometry
 from segaudit.checks.profiles import profile
 from segaudit.checks.uncertainty import Estimate, mean_of, reference_of, weakest_of
-from segaudit.checks.verdict import LEAST_FAVOURABLE_FIRST, Rule
+from segaudit.checks.verdict import LEAST_FAVOURABLE_FIRST, Rule, flag_of
 from segaudit.customers.model import Customers
 from segaudit.numerics import agreement
 from segaudit.protocol.model import Protocol
@@ -30,7 +30,16 @@ from segaudit.result import (
 
 
 def _rule(protocol: Protocol) -> Rule:
-    return Rule(protocol.min_recovery, protocol.min_difference, protocol.rule == "margin-or-gap")
+    return Rule(
+        protocol.min_recovery,
+        protocol.min_difference,
+        gap_counts=protocol.rule != "margin",
+        has_ceiling=protocol.rule == "graded",
+    )
+
+
+def _is_pursued(k: int, protocol: Protocol) -> bool:
+    return k == protocol.proposed and protocol.max_resamples > 0
 
 
 def _independent_draws(protocol: Protocol) -> bool:
@@ -56,7 +65,12 @@ def follows_from_its_scores(solution: Solution, protocol: Protocol) -> bool:
             np.nan if each is None else each for each in (solution.reference, solution.difference)
         ]
         computed += [reference, weakest - reference]
-    flag = _rule(protocol).flag(solution.weakest, solution.difference, solution.has_all_gaps)
+    rule, gaps = _rule(protocol), solution.has_all_gaps
+    flag = rule.flag(solution.weakest, solution.difference, gaps)
+    if solution.borderline and _is_pursued(solution.k, protocol) and solution.weakest_interval:
+        low, lead = solution.weakest_interval[0], solution.difference_interval
+        measured = Estimate(solution.weakest, solution.weakest - low)
+        flag = flag_of(rule.least_favourable(measured, lead and Estimate(lead[0]), gaps))
     return np.allclose(np.array(stored), np.array(computed), 0, 1e-9) and flag == solution.flag
 
 
@@ -73,7 +87,7 @@ def _jaccard_scores(tables: np.ndarray, partition: Partition) -> np.ndarray:
     return agreement.jaccard(tables)[:, range(len(namesakes)), namesakes]
 
 
-def _judge(
+def judge(
     k: int, evidence: Evidence, gaps: bool, protocol: Protocol, whole: bool = False
 ) -> Judgement:
     """With `whole`, the partition is scored as one, by the adjusted Rand index."""
@@ -87,11 +101,16 @@ def _judge(
     difference = weakest.minus(reference) if reference else None
     lead = difference.value if difference else None
     borderline = _independent_draws(protocol) and rule.borderline(weakest, difference, gaps)
-    factor = rule.settling_factor(weakest, difference, gaps) if borderline else None
+    reason, factor = rule.reason(weakest.value, lead, gaps), None
+    if borderline and _is_pursued(k, protocol):
+        reason = rule.least_favourable(weakest, difference, gaps)
+    elif borderline:
+        factor = rule.settling_factor(weakest, difference, gaps)
     return Judgement(
         k=k,
-        flag=rule.flag(weakest.value, lead, gaps),
-        reason=rule.reason(weakest.value, lead, gaps),
+        flag=flag_of(reason),
+        reason=reason,
+        resamples=len(tables),
         borderline=borderline,
         resamples_to_settle=factor and min(limits.RESAMPLES, factor * protocol.resamples),
         weakest=weakest.value,
@@ -104,12 +123,16 @@ def _judge(
 
 
 def solution(
-    k: int, evidence: Evidence, geometry: Geometry, customers: Customers, protocol: Protocol
+    judgement: Judgement,
+    evidence: Evidence,
+    geometry: Geometry,
+    customers: Customers,
+    protocol: Protocol,
 ) -> Solution:
+    k = judgement.k
     partition, shape = evidence.partitions[k], geometry.shape(k)
     names = partition.names or [str(n + 1) for n in range(k)]
     centres, gapless = shape.centres, shape.pairs_without_gap
-    judgement = _judge(k, evidence, gapless == [], protocol)
     listed = _segments(
         names, partition, centres, evidence.of_data(protocol, k), customers, protocol
     )
@@ -184,10 +207,9 @@ def verdict(judgements: Sequence[Judgement], protocol: Protocol) -> Verdict | No
 
 
 def variant(
-    name: VariantName, evidence: Evidence, solutions: list[Solution], protocol: Protocol
+    name: VariantName, judgements: list[Judgement], solutions: list[Solution], protocol: Protocol
 ) -> Variant:
     changed = protocol.for_variant(name)
-    judgements = [_judge(s.k, evidence, s.has_all_gaps, changed, name == "ari") for s in solutions]
     own = {"subsample": {"share": changed.subsample_share}, "noise": {"sd": changed.noise_sd}}
     return Variant(
         name=name,

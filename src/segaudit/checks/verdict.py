@@ -7,11 +7,20 @@ from typing import Literal
 from segaudit.checks.uncertainty import Estimate
 
 Flag = Literal["STABLE", "BANDS_ONLY", "NOT_STABLE"]
-Reason = Literal["weak-segment", "no-better-than-reference", "margin", "gap", "rules"]
+Reason = Literal["weak-segment", "no-better-than-reference", "margin", "gap", "ceiling", "rules"]
 Structure = Literal["constructive", "reproducible", "natural"]
 LEAST_FAVOURABLE_FIRST: tuple[Flag, ...] = ("NOT_STABLE", "BANDS_ONLY", "STABLE")
-_FLAGS: dict[Reason, Flag] = {"margin": "STABLE", "gap": "STABLE", "rules": "BANDS_ONLY"}
+_FLAGS: dict[Reason, Flag] = {
+    "margin": "STABLE",
+    "gap": "STABLE",
+    "ceiling": "BANDS_ONLY",
+    "rules": "BANDS_ONLY",
+}
 MORE_RESAMPLES = (2, 5, 10, 20, 50, 100)
+
+
+def flag_of(reason: Reason) -> Flag:
+    return _FLAGS.get(reason, "NOT_STABLE")
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Rule:
     min_recovery: float
     min_difference: float
     gap_counts: bool
+    has_ceiling: bool = False  # a recovery too near 1 to leave room for the margin gives bands
 
     def reason(self, weakest: float, difference: float | None, gaps: bool) -> Reason:
         if weakest < self.min_recovery:
@@ -29,10 +39,24 @@ class Rule:
             return "rules"
         if difference >= self.min_difference:
             return "margin"
-        return "gap" if gaps and self.gap_counts else "no-better-than-reference"
+        return "gap" if gaps and self.gap_counts else self._without_margin(weakest)
+
+    def _without_margin(self, weakest: float) -> Reason:
+        at_ceiling = self.has_ceiling and weakest >= 1 - self.min_difference
+        return "ceiling" if at_ceiling else "no-better-than-reference"
+
+    def least_favourable(
+        self, weakest: Estimate, difference: Estimate | None, gaps: bool
+    ) -> Reason:
+        """At the low end of both intervals. The ceiling goes by the recovery as it was measured:
+        neither side of it is a pass, so doubt gives no ground to call such segments unstable."""
+        low = difference.value - difference.below if difference else None
+        reason = self.reason(weakest.value - weakest.below, low, gaps)
+        missed_margin = reason == "no-better-than-reference"
+        return self._without_margin(weakest.value) if missed_margin else reason
 
     def flag(self, weakest: float, difference: float | None, gaps: bool) -> Flag:
-        return _FLAGS.get(self.reason(weakest, difference, gaps), "NOT_STABLE")
+        return flag_of(self.reason(weakest, difference, gaps))
 
     def structure(self, weakest: float, gaps: bool) -> Structure:
         if weakest < self.min_recovery:

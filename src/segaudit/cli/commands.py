@@ -71,6 +71,7 @@ def _outputs(function: Any) -> Any:
             option("--bundle", metavar="F.zip"),
             option("--no-rows", is_flag=True),
             option("--customers", metavar="F.csv"),
+            option("--diagnose", is_flag=True),
             option("--gate", is_flag=True),
             option("--threads", type=int, metavar="N"),
         ]

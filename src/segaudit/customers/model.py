@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from segaudit.messages import Message
-from segaudit.numerics import segments, weighted
+from segaudit.numerics import columns, segments, weighted
+from segaudit.protocol.model import Protocol
 from segaudit.recipes.contract import Variables
 from segaudit.recipes.raw_frame import RawFrame
 
@@ -30,6 +31,7 @@ class Customers:
     dropped_rows: tuple[int, ...] = ()
     dropped_value: float | None = None  # as far as it is known
     source_digest: str = ""  # set by `arranged`: the digest before that
+    variable_order: tuple[int, ...] = ()  # set by `arranged`: how variables take their turns
 
     @cached_property
     def variables(self) -> Variables:
@@ -52,24 +54,29 @@ class Customers:
     def _amounts(self) -> list[np.ndarray]:
         return [each for each in (self.value, self.weights) if each is not None]
 
-    def arranged(self, row_order: str) -> "Customers":
+    def arranged(self, protocol: Protocol) -> "Customers":
         """Rows sorted by their values if so declared, and delivered segments largest first."""
-        own = self._in_order(self._canonical_order()) if row_order == "canonical" else self
-        own = replace(own, source_digest=self.digest())
+        places = tuple(range(self.values.shape[1]))
+        if protocol.sorts_variables:  # names decide only between columns of the same shape
+            by_name = sorted(places, key=protocol.variable_names.__getitem__)
+            places = tuple(columns.by_shape(self.values, by_name))
+        own = replace(self, variable_order=places, source_digest=self.digest())
+        if protocol.row_order == "canonical":
+            own = own.in_order(own._canonical_order())
         if own.labels is None:
             return own
         labels, order = segments.largest_first(own.labels, len(own.names), own.weights)
         return replace(own, labels=labels, names=tuple(own.names[old] for old in order))
 
     def _canonical_order(self) -> np.ndarray:
-        keys = list(self.values.T)
+        keys = [self.values[:, place] for place in self.variable_order]
         if self.labels is not None:  # by size, not by name, so that renaming changes nothing
             keys.append(segments.sizes(self.labels, len(self.names))[self.labels])
         keys += self._amounts()
         frame = pl.DataFrame({str(place): key for place, key in enumerate(keys)})
         return frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()
 
-    def _in_order(self, order: np.ndarray) -> "Customers":
+    def in_order(self, order: np.ndarray) -> "Customers":
         return replace(
             self,
             values=self.values.T.take(order, axis=1).T,

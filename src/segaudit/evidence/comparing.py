@@ -13,6 +13,7 @@ _HALF_WIDTHS, _SLACK = 2.0, 0.02
 _CIRCUMSTANCES = (
     "protocol",
     "rivals",
+    "diagnosis",
     "verdict",  # that it follows from the flags is checked apart
     "exploratory",
     "seals",

@@ -39,7 +39,7 @@ def _wanted(record: Record) -> dict[str, str]:
     replayable = protocol.method == "kmeans" and protocol.scheme == "bootstrap"
     if not record.solutions or not replayable or protocol.weight:
         return {}
-    if all(getattr(protocol, name) == value for name, value in _CLASSIC.items()):
+    if not record.copies and all(getattr(protocol, key) == own for key, own in _CLASSIC.items()):
         # SAS defines quartiles otherwise, so it could not repeat the robust scaling.
         others = ["py", "sps"] + ["sas"] * (protocol.scale != "robust")
         endings = ["R"] + others * (not starts_from_prepared_values(protocol))
@@ -53,6 +53,8 @@ def replication_scripts(record: Record, column_names: Sequence[str]) -> dict[str
         return {}
     protocol, rows = record.protocol, record.customers
     delivered = record.delivered is not None and record.delivered.reproduced
+    first_copy = {name: group[0] for group in record.copies for name in group}
+    judged, pursued = record.judged, protocol.max_resamples > 0
     numbers = (
         "seed",
         "resamples",
@@ -69,8 +71,11 @@ def replication_scripts(record: Record, column_names: Sequence[str]) -> dict[str
         "transforms": protocol.transforms,
         "prepared": starts_from_prepared_values(protocol),
         "pca": protocol.pca or 0,
-        "groups": [protocol.variable_names.index(name) + 1 for name in column_names],
+        "groups": [
+            protocol.variable_names.index(first_copy.get(name, name)) + 1 for name in column_names
+        ],
         "ks": [solution.k for solution in record.solutions],
+        "on_threshold": judged.k if judged and judged.borderline and pursued else 0,
         "rows": rows,
         "delivered_k": record.proposed if delivered else 0,
         "other_numbers": bool(protocol.labels) + bool(protocol.value),

@@ -192,7 +192,7 @@ def _against_recomputation(
         yield message("verify-disagrees", file="data.csv")
         return
     refuse_any(recipe_for(protocol).problems(customers.variables))
-    customers = customers.arranged(protocol.row_order)
+    customers = customers.arranged(protocol)
     again, rows = run_audit(customers, record.protocol, thread_count=threads, progress=progress)
     if "prepared.csv" in members and not tables.same_table(
         members["prepared.csv"], tables.prepared_table(rows)

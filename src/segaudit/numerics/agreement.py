@@ -68,6 +68,19 @@ def best_jaccard(tables: np.ndarray) -> np.ndarray:
     return jaccard(tables).max(axis=-1)
 
 
+def jaccard_after_merging(tables: np.ndarray, one: int, other: int) -> np.ndarray:
+    """[resample, group]: two segments make one group, and each rebuilt segment counts to the
+    group that holds most of it."""
+    merged = tables.copy()
+    merged[:, one] += merged[:, other]
+    merged = np.delete(merged, other, axis=1)
+    groups = merged[:, :-1, :-1]
+    counted = groups.argmax(axis=1, keepdims=True) == np.arange(groups.shape[1])[:, None]
+    shared = (groups * counted).sum(axis=2)
+    rebuilt = (merged[:, :, :-1].sum(axis=1, keepdims=True) * counted).sum(axis=2)
+    return shared / (merged[:, :-1].sum(axis=2) + rebuilt - shared)
+
+
 def adjusted_rand(table: np.ndarray) -> float:
     """Exact: Python's integers hold the products of pair counts, which overflow 64 bits."""
 

@@ -7,13 +7,19 @@ FORMAT = 2
 
 def protocol_from_format_1(settings: dict[str, Any]) -> dict[str, Any]:
     """It keeps the rules of its day, also those that it left unsaid."""
-    return settings | {"format": FORMAT}
+    rule = "margin" if settings.get("preset") == "classic" else "margin-or-gap"
+    unsaid = {"rule": rule, "max_resamples": 0, "copies": "apart", "variable_order": "declared"}
+    return unsaid | settings | {"format": FORMAT}
 
 
 def result_from_format_1(result: dict[str, Any]) -> dict[str, Any]:
     def with_shares(solution: dict[str, Any]) -> dict[str, Any]:
         listed = [s | {"share": s["size"] / result["customers"]} for s in solution["segments"]]
-        return solution | {"segments": listed}
+        return solution | {"segments": listed, "resamples": result["protocol"]["resamples"]}
+
+    def with_resamples(variant: dict[str, Any]) -> dict[str, Any]:
+        count = {"resamples": int(variant["parameters"]["resamples"])}
+        return variant | {"solutions": [each | count for each in variant["solutions"]]}
 
     def with_settings(recipe: dict[str, Any]) -> dict[str, Any]:
         variables = [{"name": name, "transform": how} for name, how in recipe["transforms"].items()]
@@ -26,6 +32,7 @@ def result_from_format_1(result: dict[str, Any]) -> dict[str, Any]:
         "delivered": delivered,
         "format": FORMAT,
         "solutions": [with_shares(solution) for solution in result["solutions"]],
+        "variants": [with_resamples(variant) for variant in result["variants"]],
         "reading": [_note_from_format_1(note) for note in result["reading"]],
         "dropped_value_share": None,
     }

@@ -31,8 +31,11 @@ PRESETS: dict[str, dict[str, Any]] = {
     "classic": {
         "generator": "lcg",
         "row_order": "file",
+        "variable_order": "declared",
         "start": "farthest-first",
         "resamples": 40,
+        "max_resamples": 0,
+        "copies": "apart",
         "permutations": 1,
         "rule": "margin",
     },
@@ -91,6 +94,7 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
                 given.setdefault("reference_resamples", int(resamples))
             else:
                 given.setdefault("permutations", max(5, -(-int(resamples) // 20)))
+                given.setdefault("max_resamples", min(16 * int(resamples), limits.RESAMPLES))
         if "k" not in given and "labels" not in given and given.get("method") != "rules":
             proposed = given.get("proposed")
             given["k"] = [*DEFAULT_K, proposed] if isinstance(proposed, Integral) else DEFAULT_K
@@ -148,6 +152,11 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
         return (self.find_recipe or unnamed) and not self.takes_raw_rows
 
     @property
+    def sorts_variables(self) -> bool:
+        """So that their order changes nothing. The classic recursion takes them as declared."""
+        return self.variable_order == "canonical" and self.generator != "lcg"
+
+    @property
     def followed_k(self) -> int | None:
         """The k at which single customers are followed through the resamples."""
         return self.proposed or (self.k[0] if len(self.k) == 1 else None)
@@ -172,9 +181,13 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
         """The protocol whose resamples a variant needs; `ari` scores the declared ones anew."""
         if name != "more-resamples":
             return self.model_copy(update={"scheme": self.scheme if name == "ari" else name})
+        return self.with_resamples(self.resamples * self.more_resamples)
+
+    def with_resamples(self, count: int) -> "Protocol":
+        """The reference grows in proportion."""
         grown = "permutations" if self.permutations > 1 else "reference_resamples"
-        more = {key: getattr(self, key) * self.more_resamples for key in ("resamples", grown)}
-        return self.model_copy(update=more)
+        more = -(-getattr(self, grown) * count // self.resamples)
+        return self.model_copy(update={"resamples": count, grown: more})
 
     def departures(self) -> dict[str, Any]:
         """The settings that must be spelled out to get this protocol."""

@@ -75,6 +75,7 @@ class DataSection(Settings):
         tuple[int | float | str, ...], BeforeValidator(spellings.as_codes)
     ] = ()
     row_order: Literal["canonical", "file"] = "canonical"
+    variable_order: Literal["canonical", "declared"] = "canonical"
 
 
 class RecipeSection(Settings):
@@ -178,9 +179,11 @@ class ResamplingSection(Settings):
 
     scheme: Literal["bootstrap", "subsample", "noise"] = "bootstrap"
     resamples: Resamples = 100
+    max_resamples: Annotated[int, Field(ge=0, le=limits.RESAMPLES)] = 1600
     generator: Literal["splitmix64", "lcg"] = "splitmix64"
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 12345
     reference: Literal["permutation"] = "permutation"
+    copies: Literal["together", "apart"] = "together"
     permutations: Annotated[int, Field(ge=1, le=limits.RESAMPLES // 20)] = 5
     reference_resamples: Resamples = 20
     variants: Annotated[tuple[VariantName, ...], BeforeValidator(spellings.as_variants)] = ()
@@ -196,4 +199,4 @@ class RuleSection(Settings):
     proposed: Annotated[int, Field(ge=2, le=limits.RULE_SEGMENTS)] | None = None
     min_recovery: Annotated[float, Field(gt=0, le=1)] = 0.75
     min_difference: Annotated[float, Field(ge=0, le=1)] = 0.10
-    rule: Literal["margin-or-gap", "margin"] = "margin-or-gap"
+    rule: Literal["graded", "margin-or-gap", "margin"] = "graded"

@@ -52,7 +52,10 @@ class Clustering(Recipe):
     def _job(self, customers: Prepared, draw: Draw) -> tuple[Job, Components | None]:
         """The components are fitted again on every draw, as they would be on a new sample."""
         points, weights, pca = customers.data, draw.weights(customers.weights), self.declared.pca
-        noisy = draw.noise_sd and Points(points.values + draw.noise(points.values.shape[1]))
+        noisy = None
+        if draw.noise_sd:
+            owners = list(map(self.declared.variable_names.index, customers.steps.names))
+            noisy = Points(points.values + draw.noise(owners))
         components = fit_components((noisy or points).values, weights, pca) if pca else None
         everyone = _projected(points, components)
         fitted = _projected(noisy, components) if noisy else everyone

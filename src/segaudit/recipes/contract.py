@@ -50,14 +50,18 @@ class Draw:
     key: int  # seeds whatever the fit itself leaves to chance
     whole_file: bool = False
     noise_sd: float = 0.0
+    variable_order: Sequence[int] = ()  # in which variables get their noise; if empty, as declared
     stop: np.ndarray = field(default_factory=lambda: np.zeros(1, np.bool_))
 
     def weights(self, own: Weights) -> np.ndarray:
         return self.counts if own is None else self.counts * own
 
-    def noise(self, variables: int) -> np.ndarray:
-        values = normals(key_for(self.key, "noise"), len(self.counts) * variables)
-        return self.noise_sd * values.reshape(variables, -1).T
+    def noise(self, owners: Sequence[int]) -> np.ndarray:
+        """A column for each of `owners`, which are the places of the columns' variables."""
+        values = normals(key_for(self.key, "noise"), len(self.counts) * len(owners))
+        turns = np.argsort(self.variable_order)[list(owners)] if self.variable_order else owners
+        ranks = np.argsort(np.argsort(turns, kind="stable"))
+        return self.noise_sd * values.reshape(len(owners), -1)[ranks].T
 
 
 @dataclass(frozen=True)

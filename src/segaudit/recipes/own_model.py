@@ -118,7 +118,7 @@ class OwnModel(Recipe):
 
     def fit(self, customers: Prepared, draw: Draw, ks: Sequence[int]) -> Iterator[Model]:
         frame, drawn = customers.data, foreign.drawn_rows(draw)
-        seen = frame.noisy(draw.noise(len(self.names))) if draw.noise_sd else frame
+        seen = frame.noisy(draw.noise(range(len(self.names)))) if draw.noise_sd else frame
         weights = weighted.of_rows(customers.weights, drawn)
         for k in ks:
             with foreign.foreign_code():

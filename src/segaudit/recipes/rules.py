@@ -82,7 +82,7 @@ class Rules(Recipe):
         places = (
             data.places if draw.whole_file else uniforms(key_for(draw.key, "order"), customers.rows)
         )
-        noise = draw.noise(len(data.columns)).T if draw.noise_sd else None
+        noise = draw.noise(range(len(data.columns))).T if draw.noise_sd else None
         cuts = {}
         for place, variable in enumerate(self.declared.variables):
             column = data.columns[variable.name]

@@ -7,7 +7,9 @@ from functools import cached_property
 
 from segaudit.messages import Language
 from segaudit.report.command import audit_command, fits_in_options
+from segaudit.report.decision import DECISIONS, Decision, candidates, kind, outcome
 from segaudit.report.delivered import how_made, segment_match
+from segaudit.report.diagnosis import diagnosis_in_words
 from segaudit.report.recipe import recipe_in_words
 from segaudit.report.rules import on_borders, rules_in_words
 from segaudit.result import (
@@ -44,32 +46,15 @@ class Findings:
 
     @cached_property
     def case(self) -> str:
-        judged = self.record.judged
-        if judged is None:
-            return "open" if self.record.verdict is None else "not-reproduced"
-        if self.record.verdict != f"PROPOSED_SEGMENTATION_{judged.flag}":
-            return "rival"
-        return "borderline" if judged.borderline else self.kind(judged)
+        return outcome(self.record)
 
-    @staticmethod
-    def kind(solution: Solution) -> str:
-        if solution.flag != "STABLE":
-            return solution.reason
-        if solution.structure == "natural":
-            return "natural"
-        return "unchecked" if solution.pairs_without_gap is None else "cut"
+    @property
+    def decision(self) -> Decision:
+        return DECISIONS[self.case]
 
     @property
     def tone(self) -> str:
-        tones = {
-            "weak-segment": "bad",
-            "no-better-than-reference": "bad",
-            "rival": "bad",
-            "natural": "good",
-            "cut": "good",
-            "unchecked": "good",
-        }
-        return tones.get(self.case, "open")
+        return self.decision.tone
 
     @property
     def failing(self) -> list[Segment]:
@@ -81,22 +66,11 @@ class Findings:
     @property
     def headline(self) -> str:
         names = [segment.name for segment in self.failing]
-        code = self.case
+        code = self.decision.headline
         if code == "weak-segment" and not _short(names):
             code = "weak-many"
         elif code == "weak-segment" and len(names) > 1:
             code = "weak-segments"
-        if code == "not-reproduced" and self.record.protocol.inferred:
-            code = "not-found"
-        if code == "unchecked" and self.record.judged and self.record.judged.within_ss is None:
-            code = "no-space"
-        if code == "cut" and self.record.judged:
-            k = self.record.judged.k
-            code = (
-                "cut"
-                if len(self.record.judged.pairs_without_gap or ()) == math.comb(k, 2)
-                else "partly-cut"
-            )
         return self.say(f"headline-{code}", k=self.record.proposed, names=names, count=len(names))
 
     def recovery(self, value: float) -> str:
@@ -123,6 +97,10 @@ class Findings:
                 continue
             met = getattr(judged, name) >= thresholds[name] if name in thresholds else None
             code = {None: "note-reference", True: "note-met", False: "note-missed"}[met]
+            if met is False and judged.reason in ("gap", "ceiling"):
+                code, met = f"note-{judged.reason}", None
+            elif judged.borderline and self._straddles(judged, name, thresholds.get(name)):
+                code, met = "note-on-threshold", None
             figures.append(
                 Figure(
                     say(f"label-{name}"),
@@ -132,6 +110,11 @@ class Findings:
                 )
             )
         return figures
+
+    @staticmethod
+    def _straddles(judged: Solution, name: str, threshold: float | None) -> bool:
+        interval = getattr(judged, f"{name}_interval", None)
+        return bool(interval and threshold is not None and interval[0] < threshold <= interval[1])
 
     @property
     def details(self) -> list[str]:
@@ -173,26 +156,20 @@ class Findings:
 
     def _on_judged(self, judged: Solution) -> Iterator[str]:
         say, protocol = self.say, self.record.protocol
-        if judged.borderline:
-            code = "detail-settle" if judged.resamples_to_settle else "detail-never-settles"
-            yield say(code, flag=judged.flag, resamples=judged.resamples_to_settle)
+        if judged.borderline and protocol.max_resamples:
+            yield say("detail-on-threshold", flag=judged.flag, resamples=judged.resamples)
+        elif judged.borderline:
+            yield say("detail-unsettled", flag=judged.flag)
+        elif judged.resamples > protocol.resamples:
+            yield say("detail-settled", declared=protocol.resamples, resamples=judged.resamples)
         if self.failing:
             weakest = min(self.failing, key=lambda segment: segment.recovery)
             code = "detail-dissolves" if weakest.dissolved else "detail-blurs"
-            yield say(
-                code, name=weakest.name, count=weakest.dissolved, resamples=protocol.resamples
-            )
-            if judged.failing_value_share is not None:
-                names = [segment.name for segment in self.failing]
-                yield say(
-                    "detail-value" if _short(names) else "detail-value-many",
-                    names=names,
-                    share=judged.failing_value_share,
-                    value=protocol.value,
-                    size=sum(s.size for s in self.failing),
-                )
-            return
-        if judged.reason == "rules":
+            yield say(code, name=weakest.name, count=weakest.dissolved, resamples=judged.resamples)
+            yield self._on_segments("failing", self.failing)
+            if holding := [each for each in judged.segments if each not in self.failing]:
+                yield self._on_segments("holding", holding)
+        if judged.reason in ("rules", "weak-segment"):
             return
         if judged.reason == "gap":
             yield say(
@@ -205,6 +182,18 @@ class Findings:
         elif pairs := self.pairs_without_gap:
             code = "detail-no-gap" if _short(pairs) else "detail-no-gap-many"
             yield say(code, pairs="; ".join(pairs), count=len(pairs), all=math.comb(judged.k, 2))
+
+    def _on_segments(self, which: str, listed: list[Segment]) -> str:
+        say, names = self.say, [segment.name for segment in listed]
+        valued = listed[0].value_share is not None
+        stake = say(
+            "stake-value" if valued else "stake",
+            size=sum(segment.size for segment in listed),
+            share=sum(segment.value_share or 0 for segment in listed),
+            value=self.record.protocol.value,
+        )
+        code = f"detail-{which}" if _short(names) else f"detail-{which}-many"
+        return say(code, names=names, count=len(names), stake=stake)
 
     @property
     def pairs_without_gap(self) -> list[str]:
@@ -242,26 +231,32 @@ class Findings:
 
     @property
     def next_steps(self) -> list[str]:
-        code = "stable" if self.tone == "good" else "unstable" if self.tone == "bad" else self.case
-        steps = [self.say(f"next-{code}")]
-        stable = [s.k for s in self.record.solutions if s.flag == "STABLE" and not s.borderline]
-        if stable and self.tone != "good":
-            steps.append(self.say("next-candidates", ks=stable))
+        record, say = self.record, self.say
+        steps = [say(f"next-{self.decision.next_step}")]
+        if reversing := [variant.name for variant in record.variants if variant.reverses]:
+            steps.append(say("next-reversed", names=reversing))
+        if self.decision.next_step in ("unstable", "threshold"):
+            steps.append(say("next-diagnosed" if record.diagnosis else "next-diagnose"))
+        if (others := candidates(record)) and self.tone != "good":
+            steps.append(say("next-candidates", ks=others))
         return steps
 
     @property
     def vendor_note(self) -> str:
-        record, say = self.record, self.say
+        record, request = self.record, self.say(f"vendor-{self.decision.vendor}")
         if record.judged is None:
-            return say(f"vendor-{self.case}")
-        request = self.case if self.case in ("rules", "rival") else self.tone
-        figures = say(
+            return request
+        figures = self.say(
             "vendor-figures-rules" if record.protocol.by_rules else "vendor-figures",
             k=record.proposed,
-            resamples=record.protocol.resamples,
+            resamples=record.judged.resamples,
             **self.three(record.judged),
         )
-        return f"{figures} {say(f'vendor-{request}-request')}"
+        return f"{figures} {request}"
+
+    @property
+    def diagnosis(self) -> list[str]:
+        return diagnosis_in_words(self.record, self.say)
 
     @property
     def status(self) -> list[str]:
@@ -297,12 +292,12 @@ class Findings:
 
     @property
     def scope(self) -> str:
-        protocol = self.record.protocol
+        protocol, solutions = self.record.protocol, self.record.solutions
         return self.say(
-            "scope",
+            "scope" if solutions else "scope-not-audited",
             customers=self.record.customers,
             variables=len(protocol.variables),
-            resamples=protocol.resamples,
+            resamples=max((each.resamples for each in solutions), default=0),
             method=protocol.clusterer or f"{protocol.method}",
             preset=protocol.preset,
         )
@@ -315,7 +310,11 @@ class Findings:
         )
 
     def in_short(self, solution: Solution) -> str:
-        return self.say("short-gap" if solution.reason == "gap" else f"short-{self.kind(solution)}")
+        if solution is self.record.judged and self.case == "threshold":
+            return self.say("short-threshold")
+        if solution.reason == "no-better-than-reference" and (solution.difference or 0) < 0:
+            return self.say("short-below-reference")
+        return self.say(f"short-{kind(solution)}")
 
     def interval(self, segment: Segment) -> str:
         return "–".join(map(self.recovery, segment.interval)) if segment.interval else ""
@@ -353,7 +352,7 @@ class Findings:
 
     @property
     def forbidden(self) -> list[str]:
-        codes = ["not-unstable"] if self.case == "not-reproduced" else []
+        codes = ["not-unstable"] if self.decision.vendor == "not-reproduced" else []
         codes += ["not-true-k", "not-structure", "not-value", "not-shop"]
         return [
             self.say(code) for code in codes + ["not-observed"] * self.record.protocol.synthetic

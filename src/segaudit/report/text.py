@@ -28,6 +28,7 @@ def summary(
     def section(title: str, lines: list[str]) -> list[str]:
         return [say(title), *lines] if lines else []
 
+    tries = findings.diagnosis
     blocks = [
         [*wrapped([findings.headline]), *([record.verdict] if record.verdict else [])],
         wrapped(findings.choice),
@@ -48,11 +49,12 @@ def summary(
         _every_k(findings),
         *(_segments(solution, findings) for solution in record.solutions),
         section("title-variants", _variants(findings)),
+        section("title-diagnosis", [*wrapped(tries[:1], "  "), *wrapped(tries[1:], "  - ")]),
         section("title-cautions", wrapped(map(say, record.cautions), "  - ")),
         section("title-next", wrapped(findings.next_steps, "  - ")),
         section(
             "title-vendor",
-            wrapped([findings.vendor_note] * (findings.case == "not-reproduced"), "  "),
+            wrapped([findings.vendor_note] * (findings.decision.vendor == "not-reproduced"), "  "),
         ),
         section("title-seals", wrapped(findings.seals if len(record.seals) > 1 else [], "  - ")),
         wrapped([" ".join([findings.scope, *findings.reading])]),
@@ -119,10 +121,14 @@ def _delivered(delivered: Reproduction, findings: Findings) -> list[str]:
 
 
 def _variants(findings: Findings) -> list[str]:
-    rows = [
-        [variant.name, str(each.k), *findings.three(each).values(), findings.flag(each)]
-        for variant in findings.record.variants
-        for each in variant.solutions
-    ]
-    heads = _heads(findings, "weakest", "reference", "difference", "flag")
-    return _table([[*_heads(findings, "variant"), "k", *heads], *rows], "<>>>><")
+    lines = []
+    for figure in ("weakest", "index"):  # the Rand index scores a whole partition, no segment
+        rows = [
+            [variant.name, str(each.k), *findings.three(each).values(), findings.flag(each)]
+            for variant in findings.record.variants
+            for each in variant.solutions
+            if (variant.name == "ari") == (figure == "index")
+        ]
+        heads = _heads(findings, figure, "reference", "difference", "flag")
+        lines += _table([[*_heads(findings, "variant"), "k", *heads], *rows], "<>>>><")
+    return lines

@@ -23,6 +23,8 @@ class Setup:
     protocol: Protocol
     recipe: Recipe
     stop: np.ndarray
+    variable_order: tuple[int, ...] = ()
+    shuffles: tuple[int, ...] = ()  # for each variable, the number of its shuffle in a reference
 
     def stream(self, purpose: str, seed_offset: int = 0) -> Stream:
         return Stream(self.protocol.generator == "lcg", self.protocol.seed + seed_offset, purpose)
@@ -36,7 +38,9 @@ class Setup:
         stream = self.stream(f"{scheme} {dataset}")
         key = key_for(self.protocol.seed, scheme, dataset, number)
         return replace(
-            SCHEMES[scheme](self.protocol).draw(stream, number, rows, key), stop=self.stop
+            SCHEMES[scheme](self.protocol).draw(stream, number, rows, key),
+            stop=self.stop,
+            variable_order=self.variable_order,
         )
 
 
@@ -52,7 +56,8 @@ class Partition:
 def reference(variables: Variables, steps: Prepared, setup: Setup, dataset: int) -> Prepared:
     """Step 3: every variable keeps its values and loses its partners."""
     stream, (rows, count) = setup.stream("permutation", 1), variables.values.shape
-    permuted = variables.permuted(lambda p: stream.permutation((dataset - 1) * count + p, rows))
+    first = (dataset - 1) * count
+    permuted = variables.permuted(lambda p: stream.permutation(first + setup.shuffles[p], rows))
     # Without weights, fitting the steps again would find the same numbers.
     return setup.recipe.prepare(permuted, steps if variables.weights is None else None)
 
