@@ -7,6 +7,7 @@ import types
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from support import QUICK, RFM, ROOT, blobs, cli, delivered, refused
@@ -38,6 +39,15 @@ AUDITS = {
         **CLASSIC,
     ),
     "demo standard": segaudit.demo,
+    "bands of copies": lambda: segaudit.audit(
+        np.random.default_rng(0).uniform(size=(1500, 1)) * [1, -3],
+        variables=[0, 1],
+        k=2,
+        proposed=2,
+    ),
+    "on the threshold": lambda: segaudit.demo(
+        k=3, proposed=3, min_recovery=0.99, max_resamples=100
+    ),
     "other standard": lambda: segaudit.audit(
         blobs(200, 4, 4)[0] + 20, log1p=[0, 1], scale="minmax", k=[4, 5], seed=5, resamples=50
     ),
