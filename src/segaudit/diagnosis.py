@@ -99,7 +99,8 @@ class Diagnosis:
             protocol.model_copy(update={"permutations": 0}),
             recipe_for(protocol, self.own),
         )
-        if len(customers.values) < k or any(recipe.problems(variables)):
+        has_empty_column = np.isnan(customers.values).all(axis=0).any()
+        if len(customers.values) < k or has_empty_column or any(recipe.problems(variables)):
             return None
         try:
             prepared = recipe.prepare(variables)
