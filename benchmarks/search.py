@@ -1,6 +1,6 @@
 """How often the recipe search finds what is there, and what is not. `python search.py [SEED]`.
 
-It was developed on seed 1 and on the files in ../shared/delivered/.
+It was developed on seeds 1 and 4711, and on the files in ../shared/delivered/.
 """
 
 import sys
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 import segaudit
 from segaudit.api.inputs import Inputs, checked
 
-SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 4711
+SEED = int(sys.argv[1]) if len(sys.argv) > 1 else 20270102
 PLANTED_ROWS, PLANTED_FILES = (500, 2000, 5000), 7
 FALSE_ROWS, FALSE_FILES = (40, 60, 100, 200, 1000), 40
 FALSE = {"shuffled": planted.shuffled, "from a missing column": planted.from_a_missing_column}

@@ -4,7 +4,7 @@ It is bounded by counts, never by a clock, so that every machine finds the same.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import combinations, product
 from operator import itemgetter
 
 import numpy as np
@@ -262,6 +262,17 @@ class CentreSearch:
                     space = self.ranked([space, *near])[0]
                 if space == before:
                     break
+        self._try_components_of_most(plainest)
+
+    def _try_components_of_most(self, whole: Space) -> None:
+        """One column more or less turns every component, so steps can lead away from a near miss.
+        Hence all sets that leave out one column, then two, and so on."""
+        self._component_tries, terms = 0, whole.terms
+        for count in range(len(terms) - 1, 2, -1):
+            for kept in combinations(terms, count):
+                if self.is_done or self._component_tries >= _MOST_COMPONENT_TRIES // 3:
+                    return
+                self._with_components(whole.with_terms(kept))
 
     # ---- Weights as they come
 

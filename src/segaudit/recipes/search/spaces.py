@@ -10,6 +10,7 @@ import numpy as np
 from segaudit.numerics import weighted
 from segaudit.protocol.sections import RecipeSection, Variable
 from segaudit.recipes.preparation import centre_and_spread, fit_cleaning
+from segaudit.recipes.search.covariances import Covariances
 from segaudit.recipes.search.pool import Pool, choice_bits
 from segaudit.recipes.transforms import TRANSFORMS
 
@@ -95,7 +96,7 @@ class Features:
     def __init__(self, pool: Pool) -> None:
         self.pool, self._made = pool, dict[Any, Feature]()
         self.has_gaps = [bool(np.isnan(pool.values(c)).any()) for c in range(len(pool.candidates))]
-        self.transforms = cache(self._transforms)
+        self.transforms, self.covariances = cache(self._transforms), Covariances(pool)
 
     def _transforms(self, column: int) -> tuple[str, ...]:
         candidate, values = self.pool.candidates[column], self.pool.values(column)
@@ -196,16 +197,20 @@ class Screen:
             sum(factor**2 * self.margins(term, space, keep) for term, factor in terms)
         )
 
+    def _divisors(self, space: Space) -> np.ndarray:
+        factors = space.factors or (1.0,) * len(space.terms)
+        spreads = [
+            self.features.of(term, space).spreads(space.scale) / factor
+            for term, factor in zip(space.terms, factors, strict=True)
+        ]
+        return np.concatenate(spreads)[:, None]
+
     def scaled(self, space: Space) -> tuple[np.ndarray, np.ndarray]:
         """[column, row] and [column, segment]: the customers and the means, before components."""
-        features = [self.features.of(term, space) for term in space.terms]
-        factors = space.factors or (1.0,) * len(features)
-        spreads = [
-            f.spreads(space.scale) / factor for f, factor in zip(features, factors, strict=True)
-        ]
-        by = np.concatenate(spreads)[:, None]
         values = np.vstack([self._at_rows(term, space) for term in space.terms])
-        return values / by, np.vstack([feature.means for feature in features]) / by
+        means = np.vstack([self.features.of(term, space).means for term in space.terms])
+        by = self._divisors(space)
+        return values / by, means / by
 
     def without_copies(self, space: Space) -> Space:
         """With only the first of columns that are the same but for their unit."""
@@ -221,17 +226,11 @@ class Screen:
 
     def components(self, space: Space, most: int) -> tuple[np.ndarray, np.ndarray]:
         values, means = self.scaled(space)
-        centred = values - values.mean(axis=1, keepdims=True)
-        weights = self._row_weights
-        axes = np.linalg.eigh(np.atleast_2d(np.cov(centred, aweights=weights)))[1].T[::-1][:most]
+        features, by = self.features, self._divisors(space)
+        columns = {features.key(term, space): features.of(term, space).at for term in space.terms}
+        covariances = features.covariances.of(columns) / (by * by.T)
+        axes = np.linalg.eigh(covariances)[1].T[::-1][:most]
         return axes @ values, axes @ means
-
-    @cached_property
-    def _row_weights(self) -> np.ndarray:
-        """They undo the preference of the sample for small segments."""
-        pool = self.features.pool
-        weights = (np.bincount(pool.labels) / np.bincount(self.labels))[self.labels]
-        return weights if pool.weights is None else weights * pool.weights[self.rows]
 
     def points(self, space: Space) -> np.ndarray:
         return (self.components(space, space.pca) if space.pca else self.scaled(space))[0].T
