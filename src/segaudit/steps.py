@@ -9,7 +9,6 @@ from segaudit.checks import scoring
 from segaudit.checks.delivered import reproduce
 from segaudit.checks.geometry import Geometry
 from segaudit.customers.model import Customers
-from segaudit.numerics import columns
 from segaudit.protocol.model import Protocol
 from segaudit.recipes.choice import OwnCode, recipe_for
 from segaudit.recipes.contract import Prepared
@@ -45,7 +44,7 @@ def seven_steps(
     recipe = recipe_for(protocol, own)
     prepared = recipe.prepare(variables)
     together = protocol.copies == "together" and recipe.has_reference
-    copies = columns.copies(variables.values) if together else []
+    copies = customers.copies if together else []
     order = customers.variable_order
     setup = Setup(
         protocol, recipe.tried_on(prepared, ks), workers.stop, order, _shuffles(order, copies)

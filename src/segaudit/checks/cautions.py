@@ -44,7 +44,7 @@ def cautions(
 
 def _on_kinship(customers: Customers, protocol: Protocol) -> Iterator[Message]:
     """Variables that say the same twice give a file a structure that is none of the customers'."""
-    names, copies = protocol.variable_names, columns.copies(customers.values)
+    names, copies = protocol.variable_names, customers.copies
     for group in copies:
         yield message(f"caution-copies-{protocol.copies}", names=[names[place] for place in group])
     repeated = {names[place] for group in copies for place in group[1:]} | set(customers.levels)

@@ -38,6 +38,11 @@ class Customers:
         weights = None if self.weights is None else weighted.normalised(self.weights)
         return Variables(self.values, weights, self.frame, dict(self.levels), self.rows)
 
+    @cached_property
+    def copies(self) -> list[list[int]]:
+        """The places of variables that are copies of each other, in groups."""
+        return columns.copies(self.values)
+
     def digest(self) -> str:
         """Of all that figures are computed from, in the present order."""
         digest = hashlib.sha256()
