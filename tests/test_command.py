@@ -14,7 +14,7 @@ from support import COMMAND, NOT_STABLE, RFM_OPTIONS, ROOT, blobs, cli, refused
 
 import segaudit
 from segaudit import example
-from segaudit.report.command import audit_command
+from segaudit.report.command import Paths, audit_command
 
 pytestmark = pytest.mark.usefixtures("here")
 AUDIT = ["audit", example.DATA, *RFM_OPTIONS, "--k", "2-4"]
@@ -65,7 +65,7 @@ def test_the_printed_command_gives_the_same_protocol():
         "synthetic": True,
     }
     result = segaudit.audit("my file.csv", **settings)
-    again = cli(*shlex.split(audit_command(result.protocol, result.source))[1:], "--json")
+    again = cli(*shlex.split(audit_command(result.protocol, Paths.of(result)))[1:], "--json")
     assert json.loads(again.stdout)["protocol"] == result.to_dict()["protocol"]
 
 

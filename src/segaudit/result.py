@@ -16,6 +16,7 @@ Verdict = Literal[
     "PROPOSED_SEGMENTATION_NOT_STABLE",
     "PROPOSED_SEGMENTATION_NOT_REPRODUCED",
 ]
+MoveKind = Literal["stayed", "moved", "gone", "new", "unplaced"]
 Interval = tuple[float, float] | None
 
 
@@ -159,6 +160,41 @@ class Try(Frozen):
     weakest: float | None
 
 
+class LaterSegment(Frozen):
+    """One of the first file's segments in a later period."""
+
+    name: str
+    size: int
+    gone: int  # its customers who are not in the later file
+    stayed: float | None  # of the others, the share that the frozen model puts in it again
+    by_chance: float  # its share, in the later file, of all customers who are in both
+    returns: float  # its best Jaccard index with the segments made afresh from the later file
+
+
+class Move(Frozen):
+    """Customers with the same segment `before` and `after`. `unplaced` ones are in both files,
+    but have no segment in one. `value` is the first file's, or the later one's if they had none."""
+
+    kind: MoveKind
+    before: str | None
+    after: str | None
+    customers: int
+    value: float | None
+
+
+class LaterPeriod(Frozen):
+    source: str
+    customers: int
+    new: int
+    segments: tuple[LaterSegment, ...]
+    moves: tuple[Move, ...]
+    gaps: bool | None  # between all fresh segments; looked for only if the first file has them
+    data_digest: str
+    sealed: bool = False
+    reading: tuple[Message, ...]
+    dropped_rows: tuple[int, ...]
+
+
 class SealEntry(Frozen):
     time: str
     digest: str
@@ -180,6 +216,7 @@ class Record(Frozen):
     borders: Borders | None = None
     copies: tuple[tuple[str, ...], ...] = ()  # the variables that were permuted together
     diagnosis: tuple[Try, ...] = ()
+    later: LaterPeriod | None = None
     splits: tuple[Split, ...]
     cautions: tuple[Message, ...]
     overall: dict[str, Profile]

@@ -13,18 +13,21 @@ import numpy as np
 from segaudit.checks import profiles, scoring
 from segaudit.checks.borders import borders
 from segaudit.checks.cautions import cautions
+from segaudit.checks.later import Placed, afresh, later_period, level_shifts
 from segaudit.checks.seal_history import seal_history
+from segaudit.customers.later import LaterFile
 from segaudit.customers.model import Customers
 from segaudit.diagnosis import Diagnosis
 from segaudit.errors import refusal, require_extra
+from segaudit.messages import message
 from segaudit.numerics.compiled import on_compile
 from segaudit.protocol.model import Protocol
 from segaudit.protocol.seal import Lock, now
 from segaudit.recipes.choice import OwnCode, recipe_for
 from segaudit.recipes.contract import Space
 from segaudit.resampling.progress import Progress
-from segaudit.resampling.workers import Workers, threads
-from segaudit.result import Judgement, Record, Try
+from segaudit.resampling.workers import Workers, result_of, threads
+from segaudit.result import Judgement, LaterPeriod, Record, Try
 from segaudit.steps import Outcome, seven_steps
 from segaudit.version import VERSION
 
@@ -38,6 +41,7 @@ class Rows:
     names: tuple[str, ...]
     labels: np.ndarray | None
     votes: np.ndarray | None
+    placed: Placed | None = None
 
 
 def run_audit(
@@ -47,6 +51,7 @@ def run_audit(
     *,
     own: OwnCode | None = None,
     rivals: Sequence[tuple[Customers, Protocol]] = (),
+    later: LaterFile | None = None,
     diagnose: bool = False,
     thread_count: int | None = None,
     scheduler: Any = None,
@@ -63,8 +68,9 @@ def run_audit(
             stack.enter_context(one_thread_per_fit())
         workers = _workers(stack, thread_count, scheduler)
         progress.check()
-        outcome = seven_steps(customers, protocol, own, workers, progress)
+        outcome = seven_steps(customers, protocol, own, workers, progress, later)
         rows = _rows(customers, protocol, outcome)
+        period = _later_period(rows, outcome, lock, workers, progress)
         is_reproduced = bool(outcome.delivered and outcome.delivered.reproduced)
         judged = [_rival(*rival, own, workers, progress) for rival in rivals if is_reproduced]
         tries: list[Try] = []
@@ -89,7 +95,12 @@ def run_audit(
         copies=tuple(tuple(names[place] for place in group) for group in outcome.copies),
         diagnosis=tuple(tries),
         splits=scoring.splits(scored),
-        cautions=tuple(cautions(customers, rows.space, outcome.solutions, protocol)),
+        later=period,
+        cautions=(
+            *cautions(customers, rows.space, outcome.solutions, protocol),
+            *(level_shifts(customers, later.customers, protocol) if later and period else ()),
+            *([message("caution-later-not-compared")] if later and not period else ()),
+        ),
         overall=profiles.profile(customers, slice(None), protocol),
         protocol=protocol,
         seals=seal_history(lock),
@@ -119,6 +130,18 @@ def _rival(
     return Judgement(**solutions[0].model_dump(include=set(Judgement.model_fields)))
 
 
+def _later_period(
+    rows: Rows, outcome: Outcome, lock: Lock | None, workers: Workers, progress: Progress
+) -> LaterPeriod | None:
+    if not rows.placed or rows.labels is None:
+        return None
+    k, later = len(rows.names), workers.share(rows.placed.file.customers.variables)
+    had_gaps = outcome.geometry.shape(k).pairs_without_gap == []
+    fresh = result_of(workers.submit(afresh, later, outcome.setup, k, had_gaps), progress)
+    period = later_period(rows.customers, rows.labels, rows.placed, *fresh)
+    return period.model_copy(update={"sealed": bool(lock and lock.seals[-1].later)})
+
+
 def _rows(customers: Customers, protocol: Protocol, outcome: Outcome) -> Rows:
     followed, evidence = protocol.followed_k, outcome.evidence
     space = outcome.geometry.space(followed or protocol.k[0])
@@ -126,7 +149,8 @@ def _rows(customers: Customers, protocol: Protocol, outcome: Outcome) -> Rows:
     if shown is None:
         return Rows(customers, space, customers.names, customers.labels, None)
     names = tuple(segment.name for segment in shown.segments)
-    return Rows(customers, space, names, evidence.partitions[shown.k].labels, evidence.votes)
+    labels = evidence.partitions[shown.k].labels
+    return Rows(customers, space, names, labels, evidence.votes, outcome.placed)
 
 
 def _workers(stack: ExitStack, thread_count: int | None, scheduler: Any) -> Workers:

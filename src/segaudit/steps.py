@@ -8,6 +8,8 @@ import numpy as np
 from segaudit.checks import scoring
 from segaudit.checks.delivered import reproduce
 from segaudit.checks.geometry import Geometry
+from segaudit.checks.later import Placed, place
+from segaudit.customers.later import LaterFile
 from segaudit.customers.model import Customers
 from segaudit.protocol.model import Protocol
 from segaudit.recipes.choice import OwnCode, recipe_for
@@ -28,7 +30,9 @@ class Outcome:
     evidence: Evidence
     geometry: Geometry
     prepared: Prepared
+    setup: Setup
     copies: list[list[int]]  # the variables that are permuted together
+    placed: Placed | None
 
 
 def seven_steps(
@@ -37,6 +41,7 @@ def seven_steps(
     own: OwnCode | None,
     workers: Workers,
     progress: Progress,
+    later: LaterFile | None = None,
 ) -> Outcome:
     variables, ks, evidence = customers.variables, list(protocol.k), Evidence()
 
@@ -60,6 +65,10 @@ def seven_steps(
 
     # 3. Permute. 4. Partition. 5. Resample.
     schedule = Schedule(variables, prepared, setup, workers, progress)
+    placed = None
+    if later and (followed := protocol.followed_k) and followed in ks:
+        # At once, so that a customer whom the model cannot place is refused before the long work.
+        placed = place(later, schedule.partition(evidence, followed), prepared, setup)
     schedule.gather(evidence, ks, [protocol, *map(protocol.for_variant, protocol.variants)])
     geometry = Geometry(prepared, evidence.partitions, protocol.seed)
 
@@ -82,7 +91,9 @@ def seven_steps(
     for name in protocol.variants:
         judgements = [settled(k, protocol.for_variant(name), name == "ari")[1] for k in ks]
         variants.append(scoring.variant(name, judgements, solutions, protocol))
-    return Outcome(solutions, variants, delivered, evidence, geometry, prepared, copies)
+    return Outcome(
+        solutions, variants, delivered, evidence, geometry, prepared, setup, copies, placed
+    )
 
 
 def _shuffles(order: Sequence[int], copies: list[list[int]]) -> tuple[int, ...]:

@@ -13,14 +13,15 @@ from segaudit.api.inputs import (
     from_keywords,
     paths_among,
     rivals_of,
+    sealed_file,
 )
+from segaudit.api.later import checked_later, require_id
 from segaudit.api.own_code import with_own_code
 from segaudit.api.results import Result
 from segaudit.customers.finding import Finding, suggest
 from segaudit.errors import language, refusal
 from segaudit.files import PathLike, check_outputs
 from segaudit.protocol.seal import as_sealed, enforce, load_lock, lock_path
-from segaudit.reading.fingerprint import fingerprint
 from segaudit.resampling.progress import Progress
 from segaudit.result import FoundRecipe, Record
 from segaudit.run import run_audit
@@ -31,6 +32,7 @@ def audit(
     *,
     protocol: Any = None,
     labels_file: Any = None,
+    later: Any = None,
     clusterer: Any = None,
     model: Any = None,
     diagnose: bool = False,
@@ -50,6 +52,7 @@ def audit(
     by `settings` (any field of `Protocol`, such as `variables`, `k`, `proposed`, `labels`) or by
     `protocol` (a `Protocol`, or the path of a TOML file, whose seal is then enforced).
     `model` is a whole estimator that is refitted on raw rows; `clusterer` replaces k-means only.
+    `later` holds the same customers in a later period; it needs `id`.
     With `diagnose`, a proposed segmentation that is not stable is searched for what would help.
     """
     language(lang)
@@ -69,7 +72,9 @@ def audit(
     declared, own = with_own_code(
         declared, clusterer, model, seal.protocol["clusterer"] if seal else None
     )
-    inputs = paths_among(data, labels_file, protocol, lock_path(protocol) if from_file else None)
+    require_id(declared, later)
+    lock_file = lock_path(protocol) if from_file else None
+    inputs = paths_among(data, labels_file, later, protocol, lock_file)
     check_outputs([report, bundle, customers], inputs)
 
     read = checked(Inputs(data, labels_file, labels, own), declared, bool(seal), progress)
@@ -79,12 +84,13 @@ def audit(
         raise refusal("customers-need-k")
     if diagnose and not resolved.proposed:
         raise refusal("diagnose-needs-k")
+    later_file, later_digests = checked_later(later, read, seal.later if seal else None)
     if seal:
-        found = fingerprint(read.table, resolved.decimal, seal.data)
-        enforce(seal, resolved, found, read.customers.digest())
+        digests = sealed_file(read.table, resolved, read.customers.digest(), seal.data)
+        enforce(seal, resolved, digests, later_digests)
     audited, rivals, finding = read.customers, rivals_of(read), read.finding
     del read  # the table's text is the largest thing in memory
-    audited = audited.arranged(resolved)
+    audited, later_file = audited.arranged(resolved), later_file and later_file.arranged(resolved)
 
     record, rows = run_audit(
         audited,
@@ -92,6 +98,7 @@ def audit(
         lock,
         own=own,
         rivals=rivals,
+        later=later_file,
         diagnose=diagnose,
         thread_count=threads,
         scheduler=scheduler,

@@ -13,8 +13,10 @@ from segaudit.customers.finding import Finding, find
 from segaudit.customers.model import Customers
 from segaudit.errors import Refusal, refusal, refuse_any
 from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
+from segaudit.protocol.seal import Fingerprint, SealedFile
 from segaudit.protocol.sections import Reading
 from segaudit.protocol.toml import load_protocol
+from segaudit.reading.fingerprint import fingerprint
 from segaudit.reading.keys import tidy
 from segaudit.reading.labels import with_labels
 from segaudit.reading.source import NamedFile, read_table
@@ -66,7 +68,7 @@ def checked(
         declared = finding.protocol
     customers, protocol = check(table, declared.replace(find_recipe=False), labels_source, sealed)
     if own and model is not None:
-        frame = own_code.raw_frame(_source(inputs.data), table, customers, protocol)
+        frame = own_code.raw_frame(source_of(inputs.data), table, customers, protocol)
         customers, protocol, own = own_code.with_model_labels(
             replace(customers, frame=frame), protocol, own
         )
@@ -113,6 +115,12 @@ def _with_k_of_rules(customers: Customers, protocol: Protocol) -> Protocol:
     return protocol.replace(k=count, proposed=count)
 
 
+def sealed_file(
+    table: Table, protocol: Protocol, audited: str, before: Fingerprint | None = None
+) -> SealedFile:
+    return SealedFile(data=fingerprint(table, protocol.decimal, before), audited_digest=audited)
+
+
 def paths_among(*inputs: Any) -> list[str]:
     given = (each.path if isinstance(each, NamedFile) else each for each in inputs)
     return [os.path.abspath(each) for each in given if isinstance(each, str | os.PathLike)]
@@ -143,14 +151,14 @@ def from_keywords(settings: dict[str, Any]) -> Protocol:
     return Protocol(**rest)
 
 
-def _source(data: Any) -> Any:
+def source_of(data: Any) -> Any:
     return data.table if isinstance(data, Rfm) else data
 
 
 def load_table(data: Any, protocol: Protocol, labels: Any = None) -> tuple[Table, str | None]:
     """The table, joined with a second one that holds the labels if given; and that one's name."""
     wanted = [name for name in protocol.columns if labels is None or name != protocol.labels]
-    table = read_table(_source(data), protocol, Wanted(wanted, protocol.id))
+    table = read_table(source_of(data), protocol, Wanted(wanted, protocol.id))
     if labels is None:
         return table, None
     if not protocol.id or not protocol.labels:

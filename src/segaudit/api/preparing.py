@@ -3,7 +3,8 @@
 import os
 from typing import Any
 
-from segaudit.api.inputs import Inputs, checked, from_keywords, load_table, paths_among
+from segaudit.api.inputs import Inputs, checked, from_keywords, load_table, paths_among, sealed_file
+from segaudit.api.later import checked_later, require_id
 from segaudit.api.own_code import with_own_code
 from segaudit.customers.starter import starter_protocol
 from segaudit.errors import language, refusal
@@ -14,25 +15,33 @@ from segaudit.protocol.model import Protocol
 from segaudit.protocol.seal import Lock, Seal, append_seal, lock_path, new_seal
 from segaudit.protocol.toml import load_protocol, protocol_text
 from segaudit.protocol.transactions import RfmSettings
-from segaudit.reading.fingerprint import fingerprint
 from segaudit.reading.source import read_table
 from segaudit.reading.table import Wanted
-from segaudit.recipes.choice import OwnCode
 from segaudit.report.recipe import recipe_in_words
 from segaudit.resampling.progress import Progress
 from segaudit.transactions.rfm import Rfm, make_rfm
 
 
-def rfm(data: Any, *, output: PathLike | None = None, **settings: Any) -> Rfm:
+def rfm(
+    data: Any, *, output: PathLike | None = None, later: PathLike | bool = False, **settings: Any
+) -> Rfm:
     """Turn transactions into customers. `settings` are `id`, `date`, `amount` and the others of
-    `segaudit rfm`. The result can be handed to `audit`; its `table` is a polars DataFrame."""
+    `segaudit rfm`. The result can be handed to `audit`; its `table` is a polars DataFrame.
+
+    With `later` (a path, or True), the log is cut into two periods of equal length, and the
+    result's `later` holds the second.
+    """
     declared = RfmSettings(**{name: value for name, value in settings.items() if value is not None})
-    check_outputs([output], paths_among(data))
+    if declared.split and not later:
+        raise refusal("split-needs-later")
+    outputs = [output, None if isinstance(later, bool) else later]
+    check_outputs(outputs, paths_among(data))
     table = read_table(data, declared, Wanted(declared.columns, declared.id, declared.date))
-    customers = make_rfm(table, declared)
-    if output:
-        with replacing(output) as file:
-            write_csv(customers.table, file)
+    customers = make_rfm(table, declared, bool(later))
+    for path, period in zip(outputs, (customers, customers.later), strict=True):
+        if path and period:
+            with replacing(path) as file:
+                write_csv(period.table, file)
     return customers
 
 
@@ -76,24 +85,23 @@ def seal(
     data: Any,
     *,
     labels_file: Any = None,
+    later: Any = None,
     clusterer: Any = None,
     model: Any = None,
 ) -> Lock:
-    """Bind a protocol file to this data, and to the `clusterer` or `model` if there is one.
+    """Bind a protocol file to this data, and to `later`, `clusterer` or `model` if given.
 
     The lock file beside the protocol keeps every earlier seal.
     """
     declared, own = with_own_code(load_protocol(protocol), clusterer, model)
-    check_outputs([lock_path(protocol)], paths_among(protocol, data, labels_file))
-    return append_seal(protocol, seal_for(declared, data, labels_file, own))
+    check_outputs([lock_path(protocol)], paths_among(protocol, data, labels_file, later))
+    return append_seal(protocol, seal_for(declared, Inputs(data, labels_file, own=own), later))
 
 
-def seal_for(
-    protocol: Protocol, data: Any, labels_file: Any = None, own: OwnCode | None = None
-) -> Seal:
+def seal_for(protocol: Protocol, inputs: Inputs, later: Any = None) -> Seal:
     if protocol.find_recipe:
         raise refusal("seal-with-search")
-    read = checked(Inputs(data, labels_file, own=own), protocol)
-    return new_seal(
-        read.protocol, fingerprint(read.table, protocol.decimal), read.customers.digest()
-    )
+    require_id(protocol, later)
+    read = checked(inputs, protocol)
+    first = sealed_file(read.table, protocol, read.customers.digest())
+    return new_seal(read.protocol, first, checked_later(later, read, sealing=True)[1])

@@ -52,7 +52,10 @@ class Result(Record):
             write_bundle(file, self, own if rows else None, self._lock, language(lang))
 
     def customer_table(self) -> pl.DataFrame:
-        """For each customer: the segment, how often they stay in it, and where else they go."""
+        """For each customer: the segment, how often resamples put them in it again, and where else.
+
+        That `stay_share` is no retention: for that, audit with `later`.
+        """
         if self.protocol.followed_k is None:
             raise refusal("customers-need-k")
         return customer_table(self, self._own_rows())

@@ -1,7 +1,7 @@
 """The seals as a result lists them: each with what it changed, so that tried rules stay visible."""
 
 from segaudit.protocol.model import Protocol
-from segaudit.protocol.seal import Lock, data_changes, protocol_changes
+from segaudit.protocol.seal import Lock, data_changes, later_changes, protocol_changes
 from segaudit.result import SealEntry
 
 
@@ -12,6 +12,7 @@ def seal_history(lock: Lock | None) -> tuple[SealEntry, ...]:
         changes = (
             *protocol_changes(Protocol(**before.protocol), protocol),
             *data_changes(before.data, seal.data),
+            *later_changes(before.later, seal.later),
         )
         entries.append(
             SealEntry(

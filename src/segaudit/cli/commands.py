@@ -89,6 +89,7 @@ def _run(
     **options: Any,
 ) -> None:
     from segaudit.cli.terminal import shown_progress
+    from segaudit.report.command import Paths
     from segaudit.report.text import WIDTH, summary
 
     with shown_progress(say) as progress:
@@ -97,7 +98,9 @@ def _run(
         click.echo(result.to_json(), nl=False)
     else:
         width = min(WIDTH, shutil.get_terminal_size((WIDTH, 0)).columns)
-        paths = (options["data"], options["labels_file"]) if "data" in options else None
+        paths = None
+        if "data" in options:
+            paths = Paths(options["data"], options["labels_file"], options["later"])
         lead, rest = summary(result, say, width, paths).split("\n\n", 1)
         click.echo(f"{click.style(lead, bold=True)}\n\n{rest}")
     written = {
@@ -108,6 +111,8 @@ def _run(
     for name, code in written.items():
         if options[name]:
             click.echo(say(code, file=options[name]), err=True)
+    if options["customers"]:
+        click.echo(say("explain-stay-share"), err=True)
     if gate and not result.passes_gate:
         click.echo(say("gate-closed"), err=True)
         raise click.exceptions.Exit(1)
@@ -130,6 +135,7 @@ def demo(say: Language, **options: Any) -> None:
 @click.argument("data", metavar="FILE")
 @option("--protocol", metavar="FILE")
 @option("--labels-file", metavar="FILE")
+@option("--later", metavar="FILE")
 @_outputs
 @option("--scheduler", metavar="ADDRESS")
 def audit(say: Language, **options: Any) -> None:
@@ -154,11 +160,12 @@ def init(say: Language, output: str | None, **options: Any) -> None:
 @click.argument("protocol")
 @click.argument("data", metavar="FILE")
 @option("--labels-file", metavar="FILE")
-def seal(say: Language, protocol: str, data: str, labels_file: str | None) -> None:
+@option("--later", metavar="FILE")
+def seal(say: Language, **options: Any) -> None:
     from segaudit.protocol.seal import lock_path
 
-    seals = segaudit.seal(protocol, data, labels_file=labels_file).seals
-    click.echo(say("wrote", file=str(lock_path(protocol))))
+    seals = segaudit.seal(**options).seals
+    click.echo(say("wrote", file=str(lock_path(options["protocol"]))))
     click.echo(say("status-sealed", time=seals[-1].time, digest=seals[-1].digest[:16]))
     if len(seals) > 1:
         click.echo(say("status-resealed", count=len(seals) - 1))
@@ -167,9 +174,11 @@ def seal(say: Language, protocol: str, data: str, labels_file: str | None) -> No
 @_command("rfm", rfm_options())
 @click.argument("data", metavar="FILE")
 @option("-o", "--output", metavar="FILE", required=True)
+@click.option("--later", metavar="FILE", help=_say("option-rfm-later"))
 def rfm(say: Language, **options: Any) -> None:
     lines = segaudit.rfm(**given(options)).describe(say.code)
-    click.echo("\n".join([*lines, "", say("wrote", file=options["output"])]))
+    written = [say("wrote", file=options[name]) for name in ("output", "later") if options[name]]
+    click.echo("\n".join([*lines, "", *written]))
 
 
 @_command("verify")

@@ -72,6 +72,7 @@ def check(
         labels_source=labels_source,
         reading=(*choice, *table.notes, *roles.notes, *notes, table.account(len(values))),
         dropped_rows=tuple(table.rows[dropped].tolist()),
+        dropped_ids=roles.dropped_ids,
         dropped_value=roles.dropped_value,
     )
     return customers, _described(table, protocol)

@@ -29,6 +29,7 @@ class Customers:
     labels_source: str | None = None
     reading: tuple[Message, ...] = ()
     dropped_rows: tuple[int, ...] = ()
+    dropped_ids: pl.Series | None = None
     dropped_value: float | None = None  # as far as it is known
     source_digest: str = ""  # set by `arranged`: the digest before that
     variable_order: tuple[int, ...] = ()  # set by `arranged`: how variables take their turns
@@ -94,23 +95,28 @@ class Customers:
 
     @cached_property
     def source_order(self) -> np.ndarray:
-        return np.argsort(self.rows, kind="stable")
+        """The places of the customers, taken in the order of the source."""
+        places = np.full(self.rows.max() + 1, -1, np.int32)
+        places[self.rows] = np.arange(len(self.rows))
+        return places[places >= 0]
 
     @property
     def dropped_value_share(self) -> float | None:
-        if self.value is None or self.dropped_value is None:
+        if self.worth is None or self.dropped_value is None:
             return None
-        whole = self.dropped_value + float(self._worth.sum())
+        whole = self.dropped_value + float(self.worth.sum())
         return self.dropped_value / whole if whole > 0 else None
 
     def value_of(self, members: np.ndarray) -> tuple[float | None, float | None]:
         """The value of some customers, and its share of everyone's."""
-        if self.value is None:
+        if self.worth is None:
             return None, None
-        own = float(self._worth[members].sum())
-        return own, own / float(self._worth.sum())
+        own = float(self.worth[members].sum())
+        return own, own / float(self.worth.sum())
 
     @cached_property
-    def _worth(self) -> np.ndarray:
-        assert self.value is not None
-        return self.value if self.weights is None else self.value * self.weights
+    def worth(self) -> np.ndarray | None:
+        """Each customer's value, times their weight."""
+        if self.value is None or self.weights is None:
+            return self.value
+        return self.value * self.weights

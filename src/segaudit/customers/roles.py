@@ -24,6 +24,7 @@ class Roles:
         self.missing: dict[str, np.ndarray] = {}
         self.names: list[str] = []
         self.dropped_value: float | None = None
+        self.dropped_ids: pl.Series | None = None
         self.ids = self._ids(declared.id)
         self.labels = self._labels(declared.labels)
         self.value = self._numbers(reader, declared.value)
@@ -85,7 +86,8 @@ class Roles:
             if len(worth[kept]) and worth[kept].sum() <= 0 and not self.problems:
                 problems.append(message("no-value", name=self._declared.value))
         if isinstance(kept, np.ndarray):
-            self.ids = None if self.ids is None else self.ids.filter(kept)
+            if self.ids is not None:
+                self.ids, self.dropped_ids = self.ids.filter(kept), self.ids.filter(~kept)
             self.value = None if self.value is None else self.value[kept]
             self.weights = None if self.weights is None else self.weights[kept]
             if self.labels is not None:

@@ -21,6 +21,7 @@ MANIFEST = "manifest.json"
 NAMES = {
     *(MANIFEST, "README.txt", "report.html", "versions.txt", "protocol.toml", "protocol.lock"),
     *("result.json", "result.csv", "dictionary.csv", "data.csv", "prepared.csv"),
+    *("later.csv", "later-pairs.csv"),
     *(f"replicate.{ending}" for ending in ("R", "py", "sps", "sas")),
 }
 
@@ -49,6 +50,10 @@ def write_bundle(
     }
     if rows:
         frames["data.csv"] = tables.data_table(rows.customers, record.protocol)
+    if rows and rows.placed:
+        later = rows.placed.file
+        frames["later.csv"] = tables.data_table(later.customers, record.protocol)
+        frames["later-pairs.csv"] = tables.pairs_table(later)
     if rows and "replicate.R" in texts and starts_from_prepared_values(record.protocol):
         frames["prepared.csv"] = tables.prepared_table(rows)
     texts["README.txt"] = _readme(record, [*texts, *frames, MANIFEST], say)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from segaudit.result import Judgement, Record, Solution
+from segaudit.result import Judgement, LaterPeriod, Record, Solution
 
 Difference = tuple[str, Any, Any]  # where, what is recorded, what was recomputed
 TOLERANCE = 1e-9
@@ -31,9 +31,12 @@ _CIRCUMSTANCES = (
 def exact_differences(recorded: Record, recomputed: Record) -> Iterator[Difference]:
     """In all but the circumstances of the run, and the search for a recipe that is now declared."""
     apart: Any = dict.fromkeys(_CIRCUMSTANCES, True) | {
-        "delivered": {"recipes", "recipe_adopted", "search"}
+        "delivered": {"recipes", "recipe_adopted", "search"},
+        "later": {"source", "sealed", "reading", "dropped_rows"},
     }
     old, new = (each.model_dump(mode="json", exclude=apart) for each in (recorded, recomputed))
+    # Without a frozen model the later file is not compared, and so is not in the bundle either.
+    old["cautions"] = [c for c in old["cautions"] if c["code"] != "caution-later-not-compared"]
     return _differences(old, new, "")
 
 
@@ -48,9 +51,21 @@ def differences_beyond_noise(recorded: Record, recomputed: Record) -> Iterator[D
     for place, pair in enumerate(zip(recorded.solutions, recomputed.solutions, strict=False)):
         yield from _judgements(*pair, f"solutions[{place}]")
         yield from _segments(*pair, f"solutions[{place}]")
+    if recorded.later and recomputed.later:
+        yield from _later(recorded.later, recomputed.later)
     for place, (one, other) in enumerate(zip(recorded.variants, recomputed.variants, strict=False)):
         for judged in zip(one.solutions, other.solutions, strict=False):
             yield from _judgements(*judged, f"variants[{place}]")
+
+
+def _later(old: LaterPeriod, new: LaterPeriod) -> Iterator[Difference]:
+    """`returns` rests on a fresh fit, which may end in another optimum."""
+    facts = {"customers", "new"}
+    if [s.size for s in old.segments] == [s.size for s in new.segments]:
+        facts |= {"moves", "segments"}
+    apart = {"segments": {"__all__": {"returns"}}}
+    dumps = [each.model_dump(mode="json", include=facts, exclude=apart) for each in (old, new)]
+    return _differences(dumps[0], dumps[1], "later")
 
 
 def _noise(*intervals: tuple[float, float] | None) -> float:

@@ -5,6 +5,8 @@ import io
 import numpy as np
 import polars as pl
 
+from segaudit.checks.later import ABSENT
+from segaudit.customers.later import DROPPED, LaterFile
 from segaudit.customers.model import Customers
 from segaudit.errors import refusal
 from segaudit.export import restorable, restored, write_csv
@@ -59,6 +61,10 @@ def customer_table(record: Record, rows: Rows) -> pl.DataFrame:
         "other_segment": names.gather(other),
         "other_share": other_share,
     }
+    if rows.placed:
+        after = rows.placed.of_first(customers)[order]
+        columns["later_segment"] = pl.Series([*rows.placed.names, None, None]).gather(after)
+        columns["gone"] = after == ABSENT
     return pl.DataFrame(key | columns, nan_to_null=True)
 
 
@@ -132,14 +138,16 @@ def prepared_table(rows: Rows) -> pl.DataFrame:
     return pl.DataFrame(rows.space.inputs[rows.customers.source_order], orient="row")
 
 
-def read_data_table(data: bytes, protocol: Protocol) -> tuple[Table, Protocol]:
+def read_data_table(
+    data: bytes, protocol: Protocol, name: str = "data.csv"
+) -> tuple[Table, Protocol]:
     """The inverse of `data_table`, without the ids, and the protocol to check it by."""
     count, named = len(protocol.variables), {}
     try:
         columns = pl.read_csv(data, has_header=False, infer_schema=False)[1:].get_columns()
         rest = columns[count + bool(protocol.labels) :]
-        for name in filter(None, (protocol.value, protocol.weight)):
-            named[name] = rest.pop(0).cast(pl.Float64)
+        for role in filter(None, (protocol.value, protocol.weight)):
+            named[role] = rest.pop(0).cast(pl.Float64)
         if protocol.labels:
             named[protocol.labels] = restored(rest[0])
         for place, variable in enumerate(protocol.variables):
@@ -148,8 +156,24 @@ def read_data_table(data: bytes, protocol: Protocol) -> tuple[Table, Protocol]:
                 restored(cells) if variable.is_category else cells.cast(pl.Float64)
             )
     except (pl.exceptions.PolarsError, IndexError) as error:
-        raise refusal("damaged-file", file="data.csv", detail=str(error)) from None
+        raise refusal("damaged-file", file=name, detail=str(error)) from None
     frame = pl.DataFrame({literal_name(name): column for name, column in named.items()})
-    return Table(frame, np.arange(2, frame.height + 2), "data.csv"), protocol.replace(
+    return Table(frame, np.arange(2, frame.height + 2), name), protocol.replace(
         id=None, missing_codes=(), set_apart=()
     )
+
+
+def pairs_table(later: LaterFile) -> pl.DataFrame:
+    """Customers count from 1 in both data files; 0 is a row that was dropped."""
+    return pl.DataFrame(later.pairs + 1, ["data_row", "later_row"], orient="row")
+
+
+def read_pairs(data: bytes, first: Customers, later: Customers) -> np.ndarray:
+    try:
+        schema = {"data_row": pl.Int64, "later_row": pl.Int64}
+        pairs = pl.read_csv(data, schema=schema).fill_null(-1).to_numpy() - 1
+    except pl.exceptions.PolarsError as error:
+        raise refusal("damaged-file", file="later-pairs.csv", detail=str(error)) from None
+    if (pairs < DROPPED).any() or (pairs >= [len(first.rows), len(later.rows)]).any():
+        raise refusal("damaged-file", file="later-pairs.csv", detail="0 ≤ row ≤ n")
+    return pairs

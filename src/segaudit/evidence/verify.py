@@ -13,6 +13,8 @@ from segaudit import limits
 from segaudit.checks import scoring
 from segaudit.checks.seal_history import seal_history
 from segaudit.customers.check import check
+from segaudit.customers.later import LaterFile, check_later, later_protocol
+from segaudit.customers.model import Customers
 from segaudit.errors import refusal, refuse_any
 from segaudit.evidence import tables
 from segaudit.evidence.bundle import MANIFEST, NAMES, manifest_bytes
@@ -30,6 +32,7 @@ from segaudit.run import run_audit
 from segaudit.version import VERSION
 
 MOST_FILES, OTHER_FILE_BYTES = 50, 300_000_000
+_ROWS = ("data.csv", "prepared.csv", "later.csv", "later-pairs.csv")
 # Even the dullest table packs less tightly than this; a file built to fill memory packs tighter.
 MOST_PACKING, SMALL_BYTES = 400, 10_000_000
 _ZIP_ERRORS = (
@@ -107,7 +110,7 @@ def _members(data: bytes, source: str) -> dict[str, bytes]:
                     raise zipfile.BadZipFile(name)
                 with archive.open(entry) as member:
                     members[name] = read_within(
-                        member, name, limits.FILE_BYTES if name == "data.csv" else OTHER_FILE_BYTES
+                        member, name, limits.FILE_BYTES if name in _ROWS else OTHER_FILE_BYTES
                     )
             return members
     except _ZIP_ERRORS as error:
@@ -165,6 +168,11 @@ def _against_record(members: dict[str, bytes], record: Record) -> Iterator[Messa
             same_protocol
             and seal.audited_digest == record.data_digest
             and seal_history(lock) == record.seals
+            and (not record.later or record.later.sealed == bool(seal.later))
+            and (
+                not (record.later and seal.later)
+                or seal.later.audited_digest == record.later.data_digest
+            )
         )
     else:
         holds = record.exploratory and not record.seals
@@ -181,6 +189,15 @@ def _is_exact(record: Record) -> bool:
     return published or record.versions.get("segaudit") == VERSION
 
 
+def _later_file(members: dict[str, bytes], first: Customers, protocol: Protocol) -> LaterFile:
+    table, own = tables.read_data_table(
+        members.get("later.csv", b""), later_protocol(protocol), "later.csv"
+    )
+    later = check_later(table, first, own, sealed=True)
+    pairs = tables.read_pairs(members.get("later-pairs.csv", b""), first, later)
+    return LaterFile(later, pairs).arranged(protocol)
+
+
 def _against_recomputation(
     members: dict[str, bytes], record: Record, threads: int | None, progress: Progress | None
 ) -> Iterator[Message]:
@@ -192,8 +209,17 @@ def _against_recomputation(
         yield message("verify-disagrees", file="data.csv")
         return
     refuse_any(recipe_for(protocol).problems(customers.variables))
-    customers = customers.arranged(protocol)
-    again, rows = run_audit(customers, record.protocol, thread_count=threads, progress=progress)
+    later = _later_file(members, customers, record.protocol) if record.later else None
+    if later and record.later and later.digest != record.later.data_digest:
+        yield message("verify-disagrees", file="later.csv")
+        return
+    again, rows = run_audit(
+        customers.arranged(protocol),
+        record.protocol,
+        later=later,
+        thread_count=threads,
+        progress=progress,
+    )
     if "prepared.csv" in members and not tables.same_table(
         members["prepared.csv"], tables.prepared_table(rows)
     ):

@@ -15,13 +15,13 @@ DISSOLVED = 0.5
 
 
 @kernel
-def _count_pairs(original: np.ndarray, rebuilt: np.ndarray, table: np.ndarray) -> None:
+def count_pairs(original: np.ndarray, rebuilt: np.ndarray, table: np.ndarray) -> None:
     for row in range(original.shape[0]):
         table[original[row], rebuilt[row]] += 1
 
 
 @kernel
-def _weigh_pairs(
+def weigh_pairs(
     original: np.ndarray, rebuilt: np.ndarray, weights: np.ndarray, table: np.ndarray
 ) -> None:
     for row in range(original.shape[0]):
@@ -42,9 +42,9 @@ def cross_table(
     shape = k + 1, max(at_least, int(rebuilt.max()) + 1) + 1
     table = np.zeros(shape, np.int64 if weights is None else float)
     if weights is None:
-        _count_pairs(original, rebuilt, table)
+        count_pairs(original, rebuilt, table)
     else:
-        _weigh_pairs(original, rebuilt, weights, table)
+        weigh_pairs(original, rebuilt, weights, table)
     return table
 
 

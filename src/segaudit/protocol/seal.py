@@ -27,6 +27,11 @@ class Fingerprint(Frozen):
     blocks: tuple[str, ...]
 
 
+class SealedFile(Frozen):
+    data: Fingerprint
+    audited_digest: str
+
+
 class Seal(Frozen):
     time: str
     protocol_digest: str
@@ -34,10 +39,11 @@ class Seal(Frozen):
     protocol: dict[str, Any]
     data: Fingerprint
     audited_digest: str
+    later: SealedFile | None = None
 
     @property
     def digest(self) -> str:
-        return _digest(self.model_dump(mode="json"))
+        return _digest(self.model_dump(mode="json", exclude=None if self.later else {"later"}))
 
 
 class Lock(Frozen):
@@ -81,14 +87,15 @@ def load_lock(protocol_path: PathLike) -> Lock | None:
     )
 
 
-def new_seal(protocol: Protocol, data: Fingerprint, audited: str) -> Seal:
+def new_seal(protocol: Protocol, first: SealedFile, later: SealedFile | None = None) -> Seal:
     settings = protocol.model_dump(mode="json")
     return Seal(
         time=now(),
         protocol_digest=_digest(settings),
         protocol=settings,
-        data=data,
-        audited_digest=audited,
+        data=first.data,
+        audited_digest=first.audited_digest,
+        later=later,
     )
 
 
@@ -113,15 +120,29 @@ def as_sealed(declared: Protocol, seal: Seal) -> Protocol:
     return declared.replace(**{name: getattr(sealed, name) for name in ("variables", *unsaid)})
 
 
-def enforce(seal: Seal, protocol: Protocol, data: Fingerprint, audited: str) -> None:
+def enforce(seal: Seal, protocol: Protocol, first: SealedFile, later: SealedFile | None) -> None:
+    """A later file may come after the seal, as it changes no verdict. One that was sealed binds."""
     changes = [
         *protocol_changes(Protocol(**seal.protocol), protocol),
-        *data_changes(seal.data, data),
+        *data_changes(seal.data, first.data),
     ]
-    if not changes and audited != seal.audited_digest:  # labels 1.1 and 1.10 are equal as numbers
+    # Labels 1.1 and 1.10 are equal as numbers.
+    if not changes and first.audited_digest != seal.audited_digest:
         changes.append(message("changed-labels"))
+    if seal.later:
+        changes += later_changes(seal.later, later)
     if changes:
         raise Refusal(*changes, message("seal-broken", time=seal.time))
+
+
+def later_changes(before: SealedFile | None, after: SealedFile | None) -> Iterator[Message]:
+    if not (before and after):
+        yield from [message("changed-later-added")] if after else []
+        yield from [message("changed-later-gone")] if before else []
+    elif (cells := list(data_changes(before.data, after.data))) or (
+        before.audited_digest != after.audited_digest
+    ):
+        yield from [message("changed-later"), *cells]
 
 
 def protocol_changes(before: Protocol, after: Protocol) -> Iterator[Message]:

@@ -18,6 +18,9 @@ TransformName = Literal[
     "none", "log", "log1p", "sqrt", "yeo-johnson", "box-cox", "one-hot", "dummies", "codes"
 ]
 Name = Annotated[str, BeforeValidator(spellings.as_name), Field(min_length=1)]
+RowNumbers = Annotated[
+    str | None, BeforeValidator(lambda rows: None if rows is None else spelled(rows))
+]
 Resamples = Annotated[int, Field(ge=2, le=limits.RESAMPLES)]
 Starts = Annotated[int, Field(ge=1, le=1000)]
 
@@ -56,9 +59,7 @@ class Reading(Settings):
         None
     )
     names: Annotated[tuple[Name, ...], BeforeValidator(spellings.as_names)] = ()
-    skip_rows: Annotated[
-        str | None, BeforeValidator(lambda rows: None if rows is None else spelled(rows))
-    ] = None
+    skip_rows: RowNumbers = None
     encoding: Annotated[str | None, BeforeValidator(spellings.as_encoding)] = None
 
 
@@ -76,6 +77,8 @@ class DataSection(Settings):
     ] = ()
     row_order: Literal["canonical", "file"] = "canonical"
     variable_order: Literal["canonical", "declared"] = "canonical"
+    later_sheet: Name | None = None
+    later_skip_rows: RowNumbers = None
 
 
 class RecipeSection(Settings):

@@ -20,6 +20,7 @@ class RfmSettings(Reading):
     currency: Name | None = None
     as_of: Day = None
     since: Day = None
+    split: Day = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     ids: Literal["exact", "loose"] | None = None
     missing: Literal["refuse", "drop"] = "refuse"

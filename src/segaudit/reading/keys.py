@@ -8,7 +8,7 @@ import polars as pl
 
 from segaudit.messages import Message, message
 from segaudit.reading.cells import ERRORS
-from segaudit.reading.table import Table, as_text
+from segaudit.reading.table import Table, as_text, whole_numbers
 
 NO_LABEL = ["", "N/A", "n/a", "NULL", "null", "NaN", "nan", "<NA>", "\\N"]
 NO_LABEL += [spelling for error in ERRORS for spelling in (error.upper(), error.capitalize())]
@@ -29,13 +29,43 @@ def by_distinct(column: pl.Series, convert: Callable[[pl.Series], pl.Series]) ->
 
 def tidy(column: pl.Series, absent: list[str] = _NO_ID) -> pl.Series:
     """Without padding, and without the ".0" that a trip through floating point adds."""
-    text = as_text(column).str.strip_chars().str.replace(r"^(-?[0-9]+)[.,]0{1,2}$", "${1}")
+    text = as_text(column).str.strip_chars()
+    if text.str.contains_any([".0", ",0"]).any():  # far quicker than the pattern
+        text = text.str.replace(r"^(-?[0-9]+)[.,]0{1,2}$", "${1}")
     return text.set(text.is_in(absent).fill_null(False), None)
 
 
 def loosened(ids: pl.Series) -> pl.Series:
     """What is left of an id when spreadsheets and typists have had it."""
     return ids.str.to_lowercase().str.replace(r"^'?0*(.)", "${1}")
+
+
+def places_among(ours: pl.Series, theirs: pl.Series) -> tuple[np.ndarray, bool]:
+    """Where each of our distinct ids stands among theirs, or -1; and whether some were matched
+    only by ignoring letter case and leading zeros."""
+
+    def places(own: pl.Series, other: pl.Series) -> np.ndarray:
+        if own.equals(other):
+            return np.arange(len(own))
+        numbered = other.alias("id").to_frame().with_row_index("place")
+        joined = own.alias("id").to_frame().join(numbered, "id", "left", maintain_order="left")
+        return joined["place"].cast(pl.Int64).fill_null(-1).to_numpy()
+
+    # Numbers are joined much more quickly. They will do if no id begins with a zero, sign or space.
+    whole = [whole_numbers(ids) for ids in (ours, theirs)]
+    texts = [ids for ids in (ours, theirs) if ids.dtype == pl.String]
+    if not any(ids.has_nulls() for ids in whole) and not any((ids < "1").any() for ids in texts):
+        return places(*whole), False
+    ours, theirs = tidy(ours), tidy(theirs)
+    exact = places(ours, theirs)
+    unmatched = np.ones(len(theirs) + 1, bool)
+    unmatched[exact] = False
+    rest = loosened(ours.filter(exact < 0)), loosened(theirs.filter(unmatched[:-1]))
+    if (places(rest[0], rest[1].unique()) >= 0).any():
+        loose = loosened(ours), loosened(theirs)
+        if all(ids.drop_nulls().is_unique().all() for ids in loose):
+            return places(*loose), True
+    return exact, False
 
 
 def rounded_keys(keys: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ import polars as pl
 from segaudit import limits
 from segaudit.errors import refusal, refuse_any
 from segaudit.messages import Message, message
-from segaudit.reading.keys import NO_LABEL, key_problems, loosened, tidy
+from segaudit.reading.keys import NO_LABEL, key_problems, places_among, tidy
 from segaudit.reading.table import Table, as_text, literal_name, name_key
 
 
@@ -66,20 +66,14 @@ def with_labels(table: Table, delivered: Table, id_name: str, name: str, drop: b
     notes = [message("read-labels-file", file=delivered.source)]
     if (faulty := theirs.is_null() | ~theirs.is_first_distinct()).any():
         raise refusal("label-file-ids", file=delivered.source, **delivered.where(id_name, faulty))
-    own, other = ours, theirs
-    if not ours.is_in(theirs.implode()).all() and all(
-        loosened(s).n_unique() == s.n_unique() for s in (ours, theirs)
-    ):
-        own, other = loosened(ours), loosened(theirs)
-        if own.is_in(other.implode()).sum() > ours.is_in(theirs.implode()).sum():
-            notes.append(message("read-loose-ids"))
-    unmatched = []
-    for code, ids in (
-        ("ids-without-label", ours.filter(~own.is_in(other.implode()))),
-        ("labels-without-customer", theirs.filter(~other.is_in(own.implode()))),
-    ):
-        if len(ids):
-            unmatched.append((code, ids))
+    places, is_loose = places_among(ours, theirs)
+    notes += [message("read-loose-ids")] * is_loose
+    spare = np.setdiff1d(np.arange(len(theirs)), places)
+    lacking = {
+        "ids-without-label": ours.filter(places < 0).drop_nulls(),
+        "labels-without-customer": theirs.gather(spare),
+    }
+    unmatched = [(code, ids) for code, ids in lacking.items() if len(ids)]
     if not drop and unmatched:
         listed = [
             message(code, count=len(ids), ids=[*ids.head(7), *["…"] * (len(ids) > 7)])
@@ -87,14 +81,14 @@ def with_labels(table: Table, delivered: Table, id_name: str, name: str, drop: b
         ]
         refuse_any([*listed, message("unmatched-cure")])
     # By row, not by id: these notes go into reports, which hold no ids.
-    if len(spare := (~other.is_in(own.implode())).arg_true().to_numpy()):
+    if len(spare):
         notes.append(
             message("read-spare-labels", file=delivered.source, **delivered.rows_at(spare))
         )
     name = literal_name(name)
-    places = own.replace_strict(other, pl.int_range(len(other), eager=True), default=None)
+    rows = pl.Series(places).replace(-1, None)
     labels = delivered.cells[delivered.column(name)]
     return replace(
-        table.noting(*notes).with_column(labels.gather(places).alias(name)),
+        table.noting(*notes).with_column(labels.gather(rows).alias(name)),
         value_labels=table.value_labels | {name: delivered.value_labels.get(labels.name, {})},
     )

@@ -34,7 +34,8 @@ class NamedFile:
 
 
 def read_table(data: Any, reading: Reading, wanted: Wanted) -> Table:
-    source, read = _read(data, reading, wanted)
+    source = source_name(data)
+    read = _read(data, source, reading, wanted)
     skipped = _skipped(read.rows, reading.skip_rows, source)
     table = read.keep(~skipped) if skipped.any() else read
     if isinstance(table, Grid):  # only lines and cells can hold titles, notes and totals
@@ -62,18 +63,21 @@ def _skipped(rows: np.ndarray, declared: str | None, source: str) -> np.ndarray:
     return skipped
 
 
-def _read(data: Any, reading: Reading, wanted: Wanted) -> tuple[str, Grid | Table]:
-    if isinstance(data, NamedFile):
-        source, content = data.name, read_bytes(data.path, limits.FILE_BYTES)
-    elif isinstance(data, str) and data == STANDARD_INPUT:
-        source, content = data, read_standard_input(limits.FILE_BYTES)
-    elif isinstance(data, str | os.PathLike):
-        # Only the file's name is recorded: results travel, and folders are nobody's business.
-        source = os.fsencode(os.path.basename(data)).decode(errors="replace")
-        content = read_bytes(data, limits.FILE_BYTES)
+def source_name(data: Any) -> str:
+    """Only a file's name is recorded: results travel, and folders are nobody's business."""
+    if isinstance(data, str | os.PathLike):
+        return os.fsencode(os.path.basename(data)).decode(errors="replace")
+    return data.name if isinstance(data, NamedFile) else typed.IN_MEMORY
+
+
+def _read(data: Any, source: str, reading: Reading, wanted: Wanted) -> Grid | Table:
+    if isinstance(data, str) and data == STANDARD_INPUT:
+        content = read_standard_input(limits.FILE_BYTES)
+    elif isinstance(data, str | os.PathLike | NamedFile):
+        content = read_bytes(data.path if isinstance(data, NamedFile) else data, limits.FILE_BYTES)
     else:
-        return typed.IN_MEMORY, typed.from_memory(data, reading.names, wanted.names)
-    return source, _from_bytes(content, source, reading, wanted)
+        return typed.from_memory(data, reading.names, wanted.names)
+    return _from_bytes(content, source, reading, wanted)
 
 
 def _from_bytes(data: bytes, source: str, reading: Reading, wanted: Wanted) -> Grid | Table:

@@ -158,7 +158,7 @@ class Table:
         return {"name": name, "cells": [cell or "" for cell in cells], **self.rows_at(places)}
 
     def rows_at(self, places: np.ndarray) -> dict[str, object]:
-        return _counted(self.rows[places])
+        return counted(self.rows[places])
 
     def keep(self, mask: np.ndarray) -> "Table":
         return replace(
@@ -178,7 +178,7 @@ class Table:
     def counting_aside(self, kind: str, rows: np.ndarray) -> "Table":
         if not len(rows):
             return self
-        noted = self.noting(message(f"read-{kind}", **_counted(rows)))
+        noted = self.noting(message(f"read-{kind}", **counted(rows)))
         return replace(noted, aside=self.aside | {kind: len(rows)})
 
     def with_column(self, column: pl.Series) -> "Table":
@@ -190,7 +190,7 @@ class Table:
         return replace(self, notes=(*self.notes, *notes))
 
 
-def _counted(rows: np.ndarray) -> dict[str, object]:
+def counted(rows: np.ndarray) -> dict[str, object]:
     shown = [str(row) for row in rows[: LISTED - 1]]
     return {"count": len(rows), "rows": shown + ["…"] * (len(rows) > len(shown))}
 

@@ -75,6 +75,9 @@ class Clustering(Recipe):
         job, _ = self._job(customers, Draw(np.ones(customers.rows, np.int32), 0))
         return replace(self, method=self.method.tried_on(job.points, ks))
 
+    def undefined_rows(self, customers: Prepared) -> np.ndarray:
+        return np.flatnonzero(~np.isfinite(customers.data.values.sum(axis=1)))
+
     def problems(self, variables: Variables) -> Iterator[Message]:
         yield from self.method.problems(variables)
         pairs = zip(variables.values.T, self.declared.variables, strict=True)

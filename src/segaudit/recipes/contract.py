@@ -134,6 +134,10 @@ class Recipe(ABC):
         """The recipe with whatever a first look at the customers has taught it."""
         return self
 
+    def undefined_rows(self, customers: Prepared) -> np.ndarray:
+        """The rows with a value that steps which were fitted on another file cannot take."""
+        return np.empty(0, int)
+
     def problems(self, variables: Variables) -> Iterator[Message]:
         """Why it cannot be used on these customers."""
         return iter(())

@@ -31,7 +31,7 @@ _LARGEST_LOOKUP = 100_000
 class RuleData:
     columns: dict[str, Ranked]
     levels: dict[str, Sequence[str]]
-    places: np.ndarray  # each customer's place in the file
+    places: np.ndarray  # each customer's place in the file, from 0 to 1
 
 
 @dataclass(eq=False)
@@ -73,7 +73,9 @@ class Rules(Recipe):
         )
         columns = {v.name: Ranked(clean(x)) for (x, v), clean in zip(pairs, steps, strict=True)}
         rows = len(variables.values)
-        places = np.arange(rows) if variables.places is None else variables.places
+        # As a share, so that a cut between tied rows means the same in a file of another length.
+        order = np.arange(rows) if variables.places is None else variables.places
+        places = np.cumsum(np.bincount(order))[order] / rows
         return Prepared(RuleData(columns, variables.levels, places), rows, weights, steps)
 
     def fit(self, customers: Prepared, draw: Draw, ks: Sequence[int]) -> Iterator[RulesModel]:

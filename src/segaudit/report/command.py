@@ -1,12 +1,29 @@
 """The command that repeats an audit, quoted for a POSIX shell."""
 
 import shlex
+from dataclasses import dataclass
 
 from segaudit.protocol.model import Protocol
 from segaudit.reading.typed import IN_MEMORY
+from segaudit.result import Record
 
 _NOT_OPTIONS = ("variables", "clusterer", "format")
 _REPEATED = {"variants": "--variant", "exclude": "--exclude", "set_apart": "--set-apart"}
+
+
+@dataclass(frozen=True)
+class Paths:
+    """How a command names the files. A record keeps their names, but no folders."""
+
+    data: str
+    labels: str | None = None
+    later: str | None = None
+
+    @classmethod
+    def of(cls, record: Record) -> "Paths":
+        return cls(
+            record.source, record.labels_source, record.later.source if record.later else None
+        )
 
 
 def fits_in_options(protocol: Protocol) -> bool:
@@ -14,15 +31,16 @@ def fits_in_options(protocol: Protocol) -> bool:
     return plain and all(variable.factor == 1 for variable in protocol.variables)
 
 
-def audit_command(protocol: Protocol, source: str, labels_source: str | None = None) -> str:
+def audit_command(protocol: Protocol, paths: Paths) -> str:
     def file(name: str) -> str:
         return "FILE" if name == IN_MEMORY else f"./{name}" if name[1:] and name[0] == "-" else name
 
-    words = ["segaudit", "audit", file(source)]
+    words, others = ["segaudit", "audit", file(paths.data)], []
+    for option, name in (("--labels-file", paths.labels), ("--later", paths.later)):
+        others += [option, file(name)] if name else []
     if not fits_in_options(protocol):
         # The bundle holds the protocol, and `init` writes it.
-        joined = ["--labels-file", file(labels_source)] if labels_source else []
-        return shlex.join([*words, "--protocol", "protocol.toml", *joined])
+        return shlex.join([*words, "--protocol", "protocol.toml", *others])
     for variable in protocol.variables:
         words += [
             "--var" if variable.transform == "none" else f"--{variable.transform}",
@@ -39,6 +57,4 @@ def audit_command(protocol: Protocol, source: str, labels_source: str | None = N
             words.append(option)
         else:
             words += [option, ",".join(map(str, value)) if isinstance(value, list) else str(value)]
-    if labels_source:
-        words += ["--labels-file", file(labels_source)]
-    return shlex.join(words)
+    return shlex.join([*words, *others])

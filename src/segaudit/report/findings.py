@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from segaudit.messages import Language
-from segaudit.report.command import audit_command, fits_in_options
+from segaudit.messages import Language, message
+from segaudit.report.command import Paths, audit_command, fits_in_options
 from segaudit.report.decision import DECISIONS, Decision, candidates, kind, outcome
 from segaudit.report.delivered import how_made, segment_match
 from segaudit.report.diagnosis import diagnosis_in_words
+from segaudit.report.later import later_in_words, later_table
 from segaudit.report.recipe import recipe_in_words
 from segaudit.report.rules import on_borders, rules_in_words
 from segaudit.result import (
@@ -41,8 +42,7 @@ class Figure:
 class Findings:
     record: Record
     say: Language
-    # How commands name the data and the labels file; a record keeps no folders.
-    paths: tuple[str, str | None] | None = None
+    paths: Paths | None = None
 
     @cached_property
     def case(self) -> str:
@@ -152,7 +152,10 @@ class Findings:
 
     @property
     def reading(self) -> list[str]:
-        return [self.say(note) for note in self.record.reading if note.code not in _CHOICE]
+        notes = [note for note in self.record.reading if note.code not in _CHOICE]
+        if later := self.record.later:
+            notes += [message("in-later-file", file=later.source), *later.reading]
+        return list(map(self.say, notes))
 
     def _on_judged(self, judged: Solution) -> Iterator[str]:
         say, protocol = self.say, self.record.protocol
@@ -217,7 +220,7 @@ class Findings:
     def recipes(self) -> list[tuple[str, str]]:
         """The recipes that are consistent with the labels, each with its command."""
         record, listed = self.record, []
-        paths = self.paths or (record.source, record.labels_source)
+        paths = self.paths or Paths.of(record)
         failed = record.delivered and not record.delivered.reproduced
         for recipe in record.delivered.recipes if record.delivered and failed else ():
             if recipe.consistent:
@@ -226,7 +229,7 @@ class Findings:
                 # What options cannot say is found again by the search.
                 if not fits_in_options(adopted):
                     adopted = record.protocol.replace(find_recipe=True)
-                listed.append((words, audit_command(adopted, *paths)))
+                listed.append((words, audit_command(adopted, paths)))
         return listed
 
     @property
@@ -255,6 +258,14 @@ class Findings:
         return f"{figures} {request}"
 
     @property
+    def later(self) -> list[str]:
+        return later_in_words(self.record, self.say)
+
+    @property
+    def later_table(self) -> list[list[str]]:
+        return later_table(self.record, self.say)
+
+    @property
     def diagnosis(self) -> list[str]:
         return diagnosis_in_words(self.record, self.say)
 
@@ -267,6 +278,8 @@ class Findings:
         marks.append(
             say("status-sealed", time=record.seals[-1].time, digest=record.seals[-1].digest[:16])
         )
+        if record.later and not record.later.sealed:
+            marks.append(say("status-later-unsealed"))
         if len(record.seals) > 1:
             marks.append(say("status-resealed", count=len(record.seals) - 1))
         return marks

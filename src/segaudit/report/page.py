@@ -4,11 +4,14 @@ import json
 from functools import cache
 
 import jinja2
+from markupsafe import Markup
 
 from segaudit.messages import Language, printable
 from segaudit.report import charts
-from segaudit.report.command import audit_command
+from segaudit.report.command import Paths, audit_command
+from segaudit.report.figures.flow import moves_chart
 from segaudit.report.findings import Findings
+from segaudit.report.later import moves_table
 from segaudit.result import Record, Solution
 from segaudit.run import Rows
 
@@ -61,6 +64,11 @@ def _splits(record: Record, say: Language) -> list[tuple[int, int, list[tuple[st
 def report_page(record: Record, rows: Rows | None, say: Language) -> str:
     protocol, detailed = record.protocol, _in_detail(record)
     settings = protocol.model_dump(mode="json", exclude={"variables", "rules", "rivals"})
+    moves = (
+        moves_table(record.later, say)
+        if record.later and len(record.later.segments) <= 12
+        else None
+    )
     return (
         _templates()
         .get_template("report.html")
@@ -69,6 +77,8 @@ def report_page(record: Record, rows: Rows | None, say: Language) -> str:
             protocol=protocol,
             findings=Findings(record, say),
             say=say,
+            moves=moves,
+            figure=lambda name: moves and Markup(moves_chart(moves, say, 820)),
             detailed=detailed,
             profiled=list(record.overall)[
                 : MOST_PROFILE_CELLS // max(1, sum(s.k for s in detailed))
@@ -83,6 +93,6 @@ def report_page(record: Record, rows: Rows | None, say: Language) -> str:
                 for name, value in settings.items()
                 if value not in (None, "", [])
             },
-            command=printable(audit_command(protocol, record.source, record.labels_source)),
+            command=printable(audit_command(protocol, Paths.of(record))),
         )
     )

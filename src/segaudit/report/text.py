@@ -4,15 +4,14 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from segaudit.messages import Language, printable
+from segaudit.report.command import Paths
 from segaudit.report.findings import Findings
 from segaudit.result import Record, Reproduction, Solution
 
 WIDTH = 96
 
 
-def summary(
-    record: Record, say: Language, width: int = WIDTH, paths: tuple[str, str | None] | None = None
-) -> str:
+def summary(record: Record, say: Language, width: int = WIDTH, paths: Paths | None = None) -> str:
     findings = Findings(record, say, paths)
 
     def wrapped(sentences: Iterable[str], bullet: str = "") -> list[str]:
@@ -38,6 +37,8 @@ def summary(
             headed=False,
         ),
         wrapped([*findings.details, *findings.status]),
+        wrapped([" ".join(findings.later)] if record.later else []),
+        _table(findings.later_table, "<>>>>>"),
         _delivered(record.delivered, findings)
         if record.delivered and not record.delivered.reproduced
         else [],

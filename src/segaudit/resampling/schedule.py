@@ -71,6 +71,11 @@ class Schedule:
             self._resample(group, ks, lacking, evidence)
             group = ahead
 
+    def partition(self, evidence: Evidence, k: int) -> Partition:
+        """Step 4 for the data at one k, ahead of the others."""
+        self._collect(self._begin(DATA, [k], evidence), [k])
+        return evidence.partitions[k]
+
     def _batch(self, ks: Sequence[int]) -> int:
         fitting = BATCH_CELLS // (self._cells * len(ks)) if self._setup.recipe.compiled else 1
         return int(np.clip(fitting, 1, LARGEST_BATCH))

@@ -10,11 +10,12 @@ from segaudit import limits
 from segaudit.errors import Refusal, refusal, refuse_any
 from segaudit.messages import Language, Message, message
 from segaudit.protocol.transactions import RfmSettings
-from segaudit.reading.dates import parse_day, read_dates
+from segaudit.reading.dates import read_dates
 from segaudit.reading.keys import by_distinct, key_problems, loosened, tidy
 from segaudit.reading.numbers import NumberReader, merged
 from segaudit.reading.table import Table
 from segaudit.transactions.currency import in_one_currency
+from segaudit.transactions.windows import Window, declared_window, equal_periods
 
 # Sums are rounded to this many decimals, so that an order and its return come to exactly nothing.
 DECIMALS = 6
@@ -38,6 +39,7 @@ class Rfm:
     choices: tuple[Message, ...]
     ledger: tuple[Entry, ...]
     total: Entry
+    later: "Rfm | None" = None  # the second of two periods
 
     def describe(self, lang: str = "en") -> list[str]:
         say = Language(lang)
@@ -50,20 +52,31 @@ class Rfm:
             )
             for e in (*self.ledger, self.total)
         )
-        return [*map(say, self.choices), "", *entries]
+        later = ["", *self.later.describe(lang)] if self.later else []
+        return [*map(say, self.choices), "", *entries, *later]
 
     def __repr__(self) -> str:
         return "\n".join(self.describe())
 
 
-def make_rfm(table: Table, settings: RfmSettings) -> Rfm:
+def make_rfm(table: Table, settings: RfmSettings, two_periods: bool = False) -> Rfm:
     refuse_any(table.unknown(settings.columns))
     table = in_one_currency(table, settings)
     lines, choices = _lines(table, settings)
-    complete = pl.all_horizontal(pl.all().is_not_null())
-    last: Any = lines["day"].max()
-    as_of = parse_day(settings.as_of, "as_of") if settings.as_of else last or date.min
-    since = parse_day(settings.since, "since") if settings.since else date.min
+    window = declared_window(lines["day"], settings)
+    if not two_periods:
+        return _of_window(table, lines, choices, window, settings)
+    first, later = equal_periods(window, lines["day"], settings.split)
+    return replace(
+        _of_window(table, lines, choices, first, settings),
+        later=_of_window(table, lines, [], later, settings),
+    )
+
+
+def _of_window(
+    table: Table, lines: pl.DataFrame, read: list[Message], window: Window, settings: RfmSettings
+) -> Rfm:
+    complete, since, as_of = pl.all_horizontal(pl.all().is_not_null()), window.since, window.as_of
     excluded = {
         "no-id": pl.col("id").is_null(),
         "missing": pl.col("id").is_not_null() & ~complete,
@@ -82,9 +95,9 @@ def make_rfm(table: Table, settings: RfmSettings) -> Rfm:
         raise refusal("no-customers")
     ledger = [_entry("kept", kept), *ledger, _entry("net-zero", idle)]
     ledger += [Entry(what, rows, 0.0) for what, rows in table.aside.items()]
-    choices += [
-        message("rfm-recency" if settings.as_of else "rfm-recency-last", day=as_of.isoformat()),
-        *([message("rfm-since", day=since.isoformat())] if settings.since else []),
+    choices = [
+        *read,
+        *window.notes,
         message("rfm-orders", name=settings.order) if settings.order else message("rfm-days"),
         message("rfm-returns", count=int((lines["amount"] < 0).sum()), cancelled=cancelled.height),
         message("rfm-customers", count=kept.height, idle=idle.height),

@@ -161,7 +161,7 @@ class Desk:
         problems: tuple[Message, ...] = (message("web-failed"),)
         try:
             if not protocol.find_recipe:  # a search cannot be sealed, and is marked exploratory
-                seal = seal_for(protocol, file)
+                seal = seal_for(protocol, Inputs(file))
                 with self.lock:
                     progress.check()  # after a cancel, the desk may hold another file
                     append_seal(self.protocol_path, seal)

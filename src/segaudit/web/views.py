@@ -9,7 +9,7 @@ from segaudit.protocol.sections import Reading
 from segaudit.protocol.spellings import VARIANTS
 from segaudit.protocol.toml import protocol_text
 from segaudit.protocol.transactions import RfmSettings
-from segaudit.report.command import audit_command
+from segaudit.report.command import Paths, audit_command
 from segaudit.report.recipe import recipe_in_words
 from segaudit.web.desk import Desk
 
@@ -99,7 +99,7 @@ def state(desk: Desk, say: Language) -> dict[str, Any]:
     if desk.file and desk.protocol and desk.step != "declare":
         view["declaration"] = _declaration(desk.protocol, say)
         view["protocol"] = protocol_text(desk.protocol, say.code)
-        view["command"] = audit_command(desk.protocol, desk.file.name)
+        view["command"] = audit_command(desk.protocol, Paths(desk.file.name))
         view["sealable"] = not desk.protocol.find_recipe
     if desk.step == "running" and desk.progress:
         view["share"] = desk.progress.share
