@@ -3,7 +3,8 @@
 import numpy as np
 
 KS = range(2, 7)
-SHAPES = [(360, 3), (5000, 3), (100_000, 3), (1_000_000, 3), (50_000, 20), (20_000, 50)]
+SHAPES = [(360, 3), (5000, 3), (6000, 4), (100_000, 3), (1_000_000, 3)]
+SHAPES += [(2000, 25), (50_000, 20), (20_000, 50)]
 CLOUDS = ("independent", "correlated", "rfm", "uniform", "heavy-tails", "likert", "binary")
 
 

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import naive
 import numpy as np
 import pytest
@@ -9,20 +13,8 @@ from support import blobs
 from segaudit.numerics.streams import Stream
 from segaudit.recipes.contract import Draw
 from segaudit.recipes.kmeans.method import KMeans
-from segaudit.recipes.kmeans.tiles import Sample, Tiles
 from segaudit.recipes.points import Job, Points
 from segaudit.recipes.ward import Ward
-
-GO = np.zeros(1, bool)
-
-
-def improved(rows, counts, start, exact=True, steps=300):
-    tiles = Tiles(rows)
-    drawn = np.flatnonzero(counts)
-    fits = Sample(tiles, drawn, counts[drawn]).improve(
-        [start - tiles.origin], 0.0, steps, GO, exact
-    )
-    return fits and (fits[0][0], fits[0][1] + tiles.origin)
 
 
 def job_for(rows, counts=None, key=1):
@@ -44,20 +36,57 @@ def test_lloyd_on_counts_equals_naive_lloyd_on_repeated_rows(rows, variables, k,
     counts = Stream(False, 1, "test").counts(0, rows)
     start = values[np.flatnonzero(counts)[:k]]
     expected = naive.lloyd(np.repeat(values, counts, axis=0), start, steps)
-    np.testing.assert_allclose(
-        improved(values, counts, start, steps=steps)[1], expected, atol=1e-11
+    found = KMeans(max_steps=steps).exactly(job_for(values, counts), start)
+    np.testing.assert_allclose(found, expected, atol=1e-11)
+
+
+@pytest.mark.parametrize(("rows", "variables"), [(40, 1), (700, 3), (9000, 12), (30_000, 4)])
+def test_the_quick_fit_ends_in_a_fixed_point_of_lloyds_steps(rows, variables):
+    values = np.random.default_rng(3).standard_normal((rows, variables))
+    counts = Stream(False, 1, "test").counts(0, rows)
+    for centres in KMeans(max_steps=2000).centres(job_for(values, counts), [2, 3, 6]):
+        again = naive.lloyd(np.repeat(values, counts, axis=0), centres)
+        np.testing.assert_allclose(again, centres, atol=1e-6)
+
+
+def test_a_fit_depends_on_neither_the_other_ks_nor_the_order_of_variables():
+    values = np.random.default_rng(4).standard_normal((12_000, 6))
+    together = list(KMeans().centres(job_for(values), [2, 4, 5, 9]))
+    for centres in together:
+        alone = next(KMeans().centres(job_for(values[:, ::-1]), [len(centres)]))
+        assert (alone[:, ::-1] == centres).all()
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1, 1e60])
+@pytest.mark.parametrize("far", [1e2, 1e5, 1e9])
+def test_fine_structure_far_from_the_mean_is_not_lost_to_single_precision(far, unit):
+    values, labels = blobs(800, 2, 12)
+    half = np.arange(800) < 400
+    found = next(partitions(KMeans(), job_for((values + far * half[:, None]) * unit), [4]))
+    assert adjusted_rand_score(2 * labels + half, found) == 1
+
+
+def test_all_processors_give_the_same_bits(tmp_path):
+    script = (
+        "import numpy, segaudit; values = numpy.random.default_rng(0).random((12000, 5));"
+        "result = segaudit.audit(values, k='3,4', resamples=4, reference_resamples=2);"
+        "print(result.to_dict()['solutions'])"
     )
-
-
-def test_a_narrow_band_still_ends_in_a_fixed_point_with_the_right_cost():
-    values = np.random.default_rng(3).standard_normal((9000, 12))
-    cost, centres = improved(values, np.ones(9000, int), values[:4], exact=False, steps=2000)
-    np.testing.assert_allclose(naive.lloyd(values, centres), centres, atol=1e-11)
-    assert cost == pytest.approx(naive.squared(values, centres).min(axis=1).sum())
+    plain = {
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_CPU_FEATURES": "",
+        "NUMBA_CACHE_DIR": str(tmp_path),
+    }
+    own, generic = (
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | changes)
+        for changes in ({}, plain)
+    )
+    assert own == generic
 
 
 def test_a_start_that_runs_a_segment_empty_drops_out():
-    assert not improved(np.array([[1.0], [2], [3]]), np.ones(3, int), np.array([[4.0], [0], [1]]))
+    job = job_for(np.array([[1.0], [2], [3]]))
+    assert KMeans().exactly(job, np.array([[4.0], [0], [1]])) is None
 
 
 @pytest.mark.parametrize("farthest_first", [True, False])
@@ -67,7 +96,7 @@ def test_a_start_that_runs_a_segment_empty_drops_out():
 )
 def test_labels_are_the_nearest_final_centre(rows, k, farthest_first):
     job, method = job_for(np.array(rows, float)), KMeans(farthest_first)
-    centres = next(method.centres(job, [k])) + job.points.tiles.origin
+    centres = next(method.centres(job, [k]))
     labels = next(partitions(method, job, [k]))
     assert labels.tolist() == naive.squared(job.points.values, centres).argmin(axis=1).tolist()
     assert len(set(labels)) == k
@@ -82,10 +111,7 @@ def test_ties_go_to_the_lowest_centre_whatever_the_rounding():
 def test_the_race_is_as_good_as_scikit_learns_ten_starts():
     values = blobs(30_000, 5, 3.5, 4)[0]
     job, ks = job_for(values), range(2, 7)
-    ours = [
-        naive.squared(values - values.mean(axis=0), c).min(axis=1).sum()
-        for c in KMeans().centres(job, ks)
-    ]
+    ours = [naive.squared(values, c).min(axis=1).sum() for c in KMeans().centres(job, ks)]
     theirs = [Peer(k, n_init=10, random_state=0).fit(values).inertia_ for k in ks]
     assert np.mean(np.divide(ours, theirs)) < 1.001
 

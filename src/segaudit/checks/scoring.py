@@ -158,7 +158,7 @@ def _segments(
     protocol: Protocol,
 ) -> list[Segment]:
     labels, scores = partition.labels, _jaccard_scores(tables, partition)
-    went = np.array([agreement.destinations(table) for table in tables])
+    went = agreement.destinations(tables)
     listed = []
     for place, name in enumerate(names):
         members, recovery = np.flatnonzero(labels == place), mean_of(scores[:, place])

@@ -98,17 +98,18 @@ def namesakes(table: np.ndarray) -> np.ndarray:
     return np.append(jaccard(table).argmax(axis=0), -1).astype(np.int8)
 
 
-def destinations(table: np.ndarray) -> np.ndarray:
+def destinations(tables: np.ndarray) -> np.ndarray:
     """Where each segment's members went: to each segment, to a split-off part, or to none.
 
     When several rebuilt segments resemble the same original, the closest keeps its name. Its own
-    members in the others have split off.
+    members in the others have split off. It takes one table or a stack.
     """
-    k, names = len(table) - 1, namesakes(table)[:-1]
-    named = names[:, None] == np.arange(k)
-    went = table[:-1, :-1] @ named
-    closest = np.where(named.T, jaccard(table), -1).argmax(axis=1)
-    stayed = np.where(named.any(axis=0), table[np.arange(k), closest], 0)
-    split = np.diag(went) - stayed
-    np.fill_diagonal(went, stayed)
-    return np.column_stack([went, split, table[:-1, -1]])
+    counts, indices = tables[..., :-1, :-1], jaccard(tables)
+    own = np.arange(counts.shape[-2])
+    named = indices.argmax(axis=-2)[..., None, :] == own[:, None]
+    went = counts @ named.swapaxes(-1, -2)
+    closest = np.where(named, indices, -1).argmax(axis=-1, keepdims=True)
+    stayed = np.take_along_axis(counts * named, closest, -1)[..., 0]
+    split = went[..., own, own] - stayed
+    went[..., own, own] = stayed
+    return np.concatenate([went, split[..., None], tables[..., :-1, -1:]], axis=-1)

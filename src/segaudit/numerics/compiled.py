@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -13,6 +14,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 class _MendingCache(FunctionCache):
     """A cache file that a crash or a full disk has damaged is written anew."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        """numba looks only at a kernel's own file, and not at those of the code that it calls."""
+        beside = Path(self._py_func.__code__.co_filename).parent.glob("*.py")
+        files = [*beside, *Path(__file__).parent.glob("*.py")]
+        return super()._index_key(sig, codegen), max(file.stat().st_mtime for file in files)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -27,19 +34,37 @@ class _MendingCache(FunctionCache):
             super().save_overload(sig, data)
 
 
-def kernel(function: Function) -> Function:
+def _compiled(function: Function, allocates: bool, **options: Any) -> Any:
+    # Code that makes no arrays needs none of numba's counting of references to them.
+    shared = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
+    return numba.njit(**shared, **options)(function)
+
+
+def kernel(function: Function, allocates: bool = False) -> Function:
     """Compile a function that Python calls. Threads come from the caller, never from numba."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = _compiled(function, allocates, nogil=True)
     with suppress(RuntimeError):  # no writable cache folder: compile in every process
         compiled._cache = _MendingCache(function)
     return compiled
 
 
-def step(function: Function) -> Function:
+def allocating_kernel(function: Function) -> Function:
+    return kernel(function, allocates=True)
+
+
+def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call; it is cached as a part of them."""
-    return numba.njit(
-        error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
-    )(function)
+    return _compiled(function, False, no_cpython_wrapper=True)
+
+
+def allocating(function: Function) -> Function:
+    """A subroutine that makes arrays."""
+    return _compiled(function, True, no_cpython_wrapper=True)
+
+
+def step(function: Function) -> Function:
+    """A subroutine that is always inlined, so that lanes stay in their registers."""
+    return _compiled(function, False, no_cpython_wrapper=True, forceinline=True)
 
 
 @contextmanager

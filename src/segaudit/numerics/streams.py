@@ -16,7 +16,7 @@ def key_for(*parts: int | str) -> int:
 
 
 @step
-def _splitmix(key: int, position: int) -> float:
+def splitmix(key: int, position: int) -> float:
     """SplitMix64's output at one position of a stream, as a double in [0, 1)."""
     bits = np.uint64(key) + np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -27,7 +27,7 @@ def _splitmix(key: int, position: int) -> float:
 @kernel
 def _fill_uniform(key: int, values: np.ndarray) -> None:
     for position in range(values.shape[0]):
-        values[position] = _splitmix(key, position)
+        values[position] = splitmix(key, position)
 
 
 @step
@@ -36,7 +36,7 @@ def _draw(classic: bool, state: int, position: int, bound: int) -> tuple[int, in
     if classic:
         state = (MULTIPLIER * state + INCREMENT) & (MODULUS - 1)
         return state, state % bound
-    return state, np.int64(_splitmix(state, position) * bound)  # type: ignore[return-value]
+    return state, np.int64(splitmix(state, position) * bound)  # type: ignore[return-value]
 
 
 @kernel

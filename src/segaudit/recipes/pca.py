@@ -10,10 +10,11 @@ _BLOCK = 256
 
 
 @kernel
-def _add_moments(columns: np.ndarray, weights: np.ndarray, moments: np.ndarray) -> None:
+def _add_moments(
+    columns: np.ndarray, weights: np.ndarray, moments: np.ndarray, row_values: np.ndarray
+) -> None:
     """Weighted sums of products. The last of the `moments` are those with 1: the plain sums."""
     count = columns.shape[0]
-    row_values = np.ones(count + 1)
     for row in range(columns.shape[1]):
         if weights[row] > 0:
             for variable in range(count):
@@ -51,7 +52,9 @@ class Components:
 def fit_components(values: np.ndarray, weights: np.ndarray, wanted: float) -> Components:
     """`wanted` is a number of components, or the share of the variance that they must exceed."""
     moments = np.zeros((values.shape[1] + 1,) * 2)
-    _add_moments(np.ascontiguousarray(values.T), weights.astype(float), moments)
+    _add_moments(
+        np.ascontiguousarray(values.T), weights.astype(float), moments, np.ones(len(moments))
+    )
     means = moments[-1, :-1] / moments[-1, -1]
     variances, axes = np.linalg.eigh(moments[:-1, :-1] / moments[-1, -1] - np.outer(means, means))
     variances, axes = variances[::-1].clip(0), axes.T[::-1]

@@ -3,31 +3,33 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from segaudit.messages import Message
 from segaudit.recipes.contract import Draw, Variables
-from segaudit.recipes.kmeans.tiles import Tiles
+from segaudit.recipes.kmeans.rows import Rows, nearest_centres
 
 
 class Points:
     """Customers as numbers, one row each."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.values = values
+        self.values = np.asfortranarray(values)
+        self._rows: dict[type, Rows] = {}
 
-    @cached_property
-    def tiles(self) -> Tiles:
-        return Tiles(self.values)
+    def rows(self, precision: type) -> Rows:
+        """As k-means takes them."""
+        if precision not in self._rows:
+            self._rows[precision] = Rows(self.values, precision)
+        return self._rows[precision]
 
     def nearest(self, centres: np.ndarray) -> np.ndarray:
-        return self.tiles.nearest(np.ascontiguousarray(centres - self.tiles.origin))
+        return nearest_centres(self.values, centres)
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
-        return Points, (self.values,)  # tiles are quicker to rebuild than to send
+        return Points, (self.values,)  # the rows are quicker to rebuild than to send
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,23 @@
-"""k-means: the start rules, and the race that finds the best start in a large file."""
+"""k-means: the best of several starts, or the one exact start of the classic procedure."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, takewhile
+from typing import Any
 
 import numpy as np
 
 from segaudit.numerics import segments
-from segaudit.numerics.streams import key_for, uniforms
+from segaudit.numerics.streams import key_for
 from segaudit.recipes.contract import FitError
-from segaudit.recipes.kmeans.kernels import TIE
-from segaudit.recipes.kmeans.tiles import Sample, Tiles
+from segaudit.recipes.kmeans.distances import TIE
+from segaudit.recipes.kmeans.race import Field, race
+from segaudit.recipes.kmeans.rows import nearest_centres
 from segaudit.recipes.placing import NearestCentre
 from segaudit.recipes.points import Job, Method, Placement
 
-# In a large file the starts first run on a subsample, and only the promising ones on larger ones.
-# Each has eight times the rows of the one before, and at most a third of the resample's.
-FIRST_SUBSAMPLE, GROWTH, LEAST_SAVING = 3000, 8, 3
-SUBSAMPLE_TOLERANCE = 1e-4
-# A start leaves the race when it trails by this many times 1/sqrt(rows) of the leader's sum of
-# squares, which is about as many standard errors.
-CLEAR_LEAD = 3.0
-# Centres this close (squared, relative to the variance) are on their way to the same optimum.
-SAME_CENTRES = 1e-3
-FINALISTS = 3
-
-Fit = tuple[float, np.ndarray]
+# If the segments leave less than this share of the sum of squares, single precision has too few
+# digits to tell one fit from another, and the fit is made again in double.
+LEAST_SHARE_IN_SINGLE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -39,11 +30,8 @@ class KMeans(Method):
 
     def fit(self, job: Job, ks: Sequence[int]) -> Iterator[Placement]:
         for centres in self.centres(job, ks):
-            place = NearestCentre(centres + job.points.tiles.origin)
-            same = job.everyone is job.points
-            yield Placement(
-                job.points.tiles.nearest(centres) if same else place(job.everyone), place
-            )
+            place = NearestCentre(centres)
+            yield Placement(place(job.everyone), place)
 
     def closest_to(self, job: Job, labels: np.ndarray, k: int) -> Placement:
         """The vendor's start may have led to another optimum than ours would."""
@@ -52,102 +40,58 @@ class KMeans(Method):
         return Placement(place(job.points), place)
 
     def centres(self, job: Job, ks: Sequence[int]) -> Iterator[np.ndarray]:
-        """For each k the fitted centres, measured from the mean of `job.points`."""
-        drawn = np.flatnonzero(job.weights > 0)
-        weights = job.weights[drawn]
-        sample = Sample(job.points.tiles, drawn, weights)
-        if self.farthest_first:
-            spread = _farthest_first(job, max(ks))
-        else:
-            subsamples = _subsamples(job.points.tiles, drawn, weights, job.draw.key)
-        for k in ks:
-            if not self.farthest_first:
-                finalists = self._race(job, subsamples, sample, k)
-            else:
-                finalists = [spread[:k].copy()] if len(spread) >= k else []
-            fits = sample.improve(
-                finalists, 0.0, self.max_steps, job.draw.stop, self.farthest_first
-            )
-            if not fits:
+        for centres in (self._classic if self.farthest_first else self._standard)(job, ks):
+            if centres is None:
                 raise FitError("too-few-segments")
-            yield fits[0][1]
+            yield centres
 
-    def _race(self, job: Job, subsamples: list[Sample], sample: Sample, k: int) -> list[np.ndarray]:
-        """The starts that are to be run to the end on the whole sample: in a small one, all."""
-        shape = (
-            self.whole_file_starts if job.draw.whole_file else self.starts,
-            k,
-            2 + int(math.log(k)),
-        )
-        uniform = uniforms(key_for(job.draw.key, "starts", k), math.prod(shape)).reshape(shape)
-        subsamples = [
-            part for part in subsamples if part.count >= k * max(200, 5 * sample.variables)
-        ]
-        if not subsamples:
-            return sample.greedy_starts(uniform)
-        leaders: list[np.ndarray] = []
-        for part in [*subsamples, sample]:
-            # A part can lack a rare row that k segments need; the starts then move to the next.
-            starts = leaders or part.greedy_starts(uniform)
-            leaders = _leaders(
-                part.improve(starts, SUBSAMPLE_TOLERANCE, self.max_steps, job.draw.stop), part
+    def _standard(self, job: Job, ks: Sequence[int]) -> Iterator[np.ndarray | None]:
+        starts = self.whole_file_starts if job.draw.whole_file else self.starts
+        fits = self._raced(job, np.float32, ks, starts)
+        for k, (share, centres) in zip(ks, fits, strict=True):
+            has_digits = share > LEAST_SHARE_IN_SINGLE
+            yield centres if has_digits else self._raced(job, np.float64, [k], starts)[0][1]
+
+    def _classic(self, job: Job, ks: Sequence[int]) -> Iterator[np.ndarray | None]:
+        seeds = _farthest_first(job, max(ks))
+        for k in ks:
+            yield None if seeds[k - 1] < 0 else self.exactly(job, job.points.values[seeds[:k]])
+
+    def exactly(self, job: Job, start: np.ndarray) -> np.ndarray | None:
+        """Lloyd's steps from these centres on all drawn rows; None if a segment runs empty."""
+        return self._raced(job, np.float64, [len(start)], 1, start)[0][1]
+
+    def _raced(
+        self, job: Job, precision: type, ks: Sequence[int], starts: int, given: Any = None
+    ) -> list[tuple[float, np.ndarray | None]]:
+        """For each k, the winner's share of the sum of squares, and its centres."""
+        rows, draw = job.points.rows(precision), job.draw
+        alive, shares = np.full(len(ks), int(given is not None)), np.zeros(len(ks))
+        shape = starts * sum(ks), rows.values.shape[1]
+        centres = np.zeros(shape) if given is None else rows.as_centres(given)
+        field = Field(np.array(ks), centres, alive, shares, starts)
+        key = key_for(draw.key, "starts") >> 1  # the kernel adds to it
+        race(rows, job.weights, key, field, self.max_steps, draw.stop)
+        points = rows.as_points(centres)
+        firsts = [starts * sum(ks[:place]) for place in range(len(ks))]
+        return [
+            (share, points[first : first + k] if count else None)
+            for k, first, count, share in zip(
+                ks, firsts, alive.tolist(), shares.tolist(), strict=True
             )
-        return leaders[:FINALISTS]
-
-
-def _subsamples(tiles: Tiles, drawn: np.ndarray, weights: np.ndarray, key: int) -> list[Sample]:
-    """Growing random parts of a sample, weighted to stand for all of it.
-
-    Far rows are taken more often, the farthest always. A plain part would miss the handful of huge
-    customers who get a segment of their own in a fit on all rows.
-    """
-    growing = (FIRST_SUBSAMPLE * GROWTH**step for step in count())
-    sizes = list(takewhile(lambda size: size * LEAST_SAVING <= len(drawn), growing))
-    if not sizes:
-        return []
-    far = tiles.squares[drawn] * weights
-    far /= far.sum() or 1.0
-    far += weights / weights.sum()
-    one_in, uniform = np.divide(2, far, out=far), uniforms(key_for(key, "heats"), len(drawn))
-    subsamples = []
-    for size in reversed(sizes):  # each part lies within the next larger one
-        strides = one_in / size
-        taken = np.flatnonzero(uniform * np.ceil(strides, out=strides) < 1)
-        drawn, weights, one_in, uniform = (
-            drawn[taken],
-            weights[taken],
-            one_in[taken],
-            uniform[taken],
-        )
-        subsamples.append(Sample(tiles, drawn, weights * strides[taken].astype(np.int32)))
-    return subsamples[::-1]
-
-
-def _leaders(fits: list[Fit], part: Sample) -> list[np.ndarray]:
-    """The centres that may still win, best first, each optimum once."""
-    leaders: list[np.ndarray] = []
-    for cost, centres in fits:
-        if cost > fits[0][0] * (1 + CLEAR_LEAD / math.sqrt(part.count)):
-            break
-        if leaders:
-            apart = ((np.array(leaders)[:, :, None] - centres) ** 2).sum(axis=3)
-            if apart.min(axis=2).sum(axis=1).min() <= SAME_CENTRES * part.variance:
-                continue
-        leaders.append(centres)
-    return leaders
+        ]
 
 
 def _farthest_first(job: Job, most: int) -> np.ndarray:
-    """Up to `most` centres: the row nearest the mean, then always the farthest row."""
-    tiles, absent = job.points.tiles, job.weights == 0
-    sums = np.array([(column * job.weights).sum() for column in job.points.values.T])
-    to_mean = tiles.squared_distances(sums / job.weights.sum() - tiles.origin)
-    to_mean[absent] = np.inf
-    centres = [tiles.row(int(np.argmax(to_mean * TIE <= to_mean.min())))]
+    """The row nearest the mean, then always the farthest row; -1 once distinct rows run out."""
+    values, absent, seeds = job.points.values, job.weights == 0, np.full(most, -1)
+    mean = np.array([(column * job.weights).sum() for column in values.T]) / job.weights.sum()
+    to_mean = np.where(absent, np.inf, nearest_centres(values, mean[None], squared=True))
+    seeds[0] = np.argmax(to_mean * TIE <= to_mean.min())
     to_centres = np.where(absent, 0.0, np.inf)
-    while len(centres) < most:
-        np.minimum(to_centres, tiles.squared_distances(centres[-1]), out=to_centres)
-        if (farthest := to_centres.max()) == 0:
+    for place in range(1, most):
+        to_last = nearest_centres(values, values[seeds[place - 1]][None], squared=True)
+        if (farthest := np.minimum(to_centres, to_last, out=to_centres).max()) == 0:
             break
-        centres.append(tiles.row(int(np.argmax(to_centres >= farthest * TIE))))
-    return np.array(centres)
+        seeds[place] = np.argmax(to_centres >= farthest * TIE)
+    return seeds
