@@ -8,9 +8,11 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.cluster import KMeans as Peer
 from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
 from support import blobs
 
 from segaudit.numerics.streams import Stream
+from segaudit.recipes import mixture
 from segaudit.recipes.contract import Draw
 from segaudit.recipes.kmeans.method import KMeans
 from segaudit.recipes.points import Job, Points
@@ -147,3 +149,23 @@ def test_ward_on_counts_equals_scipy_on_repeated_rows(seed):
 def test_ward_ends_on_data_that_is_all_ties():
     values = np.random.default_rng(0).integers(0, 3, (400, 3)).astype(float)
     assert len(set(next(partitions(Ward(), job_for(values), [6])))) == 6
+
+
+@pytest.mark.parametrize(("rows", "variables", "k"), [(70, 2, 2), (900, 5, 3), (2000, 3, 6)])
+def test_em_on_counts_equals_scikit_learn_on_repeated_rows(rows, variables, k):
+    values = np.exp(blobs(rows, 3, 3, variables)[0] / 3)
+    counts = Stream(False, 1, "test").counts(0, rows)
+    labels, repeated = Peer(k, random_state=0).fit_predict(values), np.repeat(values, counts, 0)
+    parts = [repeated[np.repeat(labels, counts) == each] for each in range(k)]
+    ridge = 1e-6 * np.eye(variables)
+    peer = GaussianMixture(
+        k,
+        weights_init=[len(part) / rows for part in parts],
+        means_init=[part.mean(axis=0) for part in parts],
+        precisions_init=[np.linalg.inv(np.cov(part.T, bias=True) + ridge) for part in parts],
+    ).fit(repeated)
+    fitted = mixture.converged(mixture.Sample(values, counts), labels, k)[1]
+    np.testing.assert_allclose(fitted.means, peer.means_, atol=1e-6)
+    covariances = fitted.roots @ fitted.roots.swapaxes(1, 2)
+    np.testing.assert_allclose(covariances, peer.covariances_, atol=1e-6)
+    assert (mixture.Likeliest(fitted)(Points(values)) == peer.predict(values)).all()

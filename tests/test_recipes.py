@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import preprocessing
-from sklearn.cluster import KMeans
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -149,7 +149,7 @@ def test_a_category_moves_as_one_column_in_the_reference():
         ({}, {"var": ["a", "b"], "pca": 3}, "3 components cannot be made from 2"),
         ({"region": FRAME.index.astype(str)}, {"one_hot": "region"}, '"region" has 400 different'),
         ({}, {"var": "region"}, "--one-hot"),
-        ({}, {"weight": "w", "method": "gmm"}, "cannot take weights"),
+        ({}, {"weight": "w", "clusterer": AgglomerativeClustering()}, "cannot take weights"),
         ({}, {"cap": 0.3}, "such as 0.99"),
         ({}, {"pca": 1.5}, "such as 0.9"),
     ],

@@ -8,7 +8,9 @@ from segaudit.protocol.sections import RecipeSection
 from segaudit.recipes.clustering import Clustering
 from segaudit.recipes.contract import Recipe
 from segaudit.recipes.kmeans.method import KMeans
+from segaudit.recipes.mixture import GaussianMixture
 from segaudit.recipes.rules import Rules
+from segaudit.recipes.ward import Ward
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,11 @@ def recipe_for(declared: RecipeSection, own: OwnCode | None = None) -> Recipe:
     if declared.by_rules:
         return Rules(declared)
     if declared.method == "ward":
-        from segaudit.recipes.ward import Ward
-
         return Clustering(declared, Ward(declared.assign))
-    from segaudit.recipes import estimator, mixture, own_model
-
     if declared.method == "gmm":
-        return Clustering(declared, mixture.GaussianMixture())
+        return Clustering(declared, GaussianMixture())
+    from segaudit.recipes import estimator, own_model  # these load scikit-learn
+
     if own is None:
         raise refusal(
             "clusterer-absent", keyword="model" if declared.takes_raw_rows else "clusterer"

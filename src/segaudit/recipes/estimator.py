@@ -1,4 +1,4 @@
-"""A Gaussian mixture, or a user's estimator or function, as the last step of a recipe."""
+"""A user's estimator or function, as the last step of a recipe."""
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence

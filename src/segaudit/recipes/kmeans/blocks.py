@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segaudit.numerics.compiled import allocating, subroutine
-from segaudit.recipes.kmeans.lanes import (
+from segaudit.numerics.lanes import (
     WIDTH,
 )
 

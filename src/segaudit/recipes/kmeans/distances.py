@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from segaudit.numerics.compiled import kernel, step
-from segaudit.recipes.kmeans.blocks import Array
-from segaudit.recipes.kmeans.lanes import (
+from segaudit.numerics.lanes import (
     WIDTH,
     if_less,
     is_double,
@@ -18,6 +17,7 @@ from segaudit.recipes.kmeans.lanes import (
     store,
     subtract,
 )
+from segaudit.recipes.kmeans.blocks import Array
 
 # Squared distances this close count as equal, so that rounding never decides a true tie.
 TIE = 1 - 1e-11

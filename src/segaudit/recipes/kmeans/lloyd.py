@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from segaudit.numerics.compiled import step, subroutine
-from segaudit.recipes.kmeans.blocks import Array, Block, gather
-from segaudit.recipes.kmeans.distances import nearest
-from segaudit.recipes.kmeans.lanes import (
+from segaudit.numerics.lanes import (
     QUAD,
     WIDTH,
     add,
@@ -26,6 +24,8 @@ from segaudit.recipes.kmeans.lanes import (
     total,
     unequal_bits,
 )
+from segaudit.recipes.kmeans.blocks import Array, Block, gather
+from segaudit.recipes.kmeans.distances import nearest
 
 PARTS = 4
 # Nesterov's momentum, with a restart whenever a step gains nothing, saves a tenth of the time.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from segaudit.numerics.compiled import allocating, allocating_kernel, step, subroutine
+from segaudit.numerics.lanes import WIDTH
 from segaudit.numerics.streams import splitmix
 from segaudit.recipes.kmeans.blocks import Array, Block, empty_block, gather
-from segaudit.recipes.kmeans.lanes import WIDTH
 from segaudit.recipes.kmeans.lloyd import PARTS, Fits, Limits, Workspace, lloyd
 from segaudit.recipes.kmeans.rows import Rows
 from segaudit.recipes.kmeans.seeding import kmeans_plusplus
@@ -20,15 +20,16 @@ from segaudit.recipes.kmeans.seeding import kmeans_plusplus
 # In a large file the starts first run on a subsample, and only the promising ones on larger ones.
 # Each has eight times the rows of the one before, and at most a fifth of the draw's.
 FIRST_SUBSAMPLE, GROWTH, LEAST_SAVING = 2000, 8, 5
-SUBSAMPLE_TOLERANCE = 1e-3
+# Loose, since starts that settle in a subsample's optima are less varied than fresh ones.
+SUBSAMPLE_TOLERANCE = 5e-3
 # A start is left behind there when it trails by this many times 1/sqrt(rows) of the leader's sum
 # of squares, which is about as many standard errors.
 CLEAR_LEAD = 3.0
 # Centres this close (squared, relative to the variance) are on their way to the same optimum.
-SAME_CENTRES = 1e-3
+SAME_CENTRES = 1e-4
 # On all rows, successive halving: most of a fit's steps come late and seldom change its rank. Each
 # round runs the starts to a tolerance, and keeps a share of them. The winner runs to its end.
-TOLERANCES, SHARES_KEPT = (1e-2, 1e-3, 5e-5, 0.0), (0.5, 0.2, 0.1, 0.0)
+TOLERANCES, SHARES_KEPT = (8e-3, 7e-4, 4e-5, 0.0), (0.6, 0.3, 0.1, 0.0)
 # Each start keeps a byte for every row, so in a huge file only so many take part.
 LABEL_BYTES, LEAST_STARTS = 10**8, 10
 # A band is worth copying out only when it holds at most one row in this many.
@@ -87,9 +88,11 @@ def _sums(squares: Array, sources: Array, weights: Array) -> tuple[float, float]
 
 
 @subroutine
-def _tolerance(number: int, k: int, starts: int) -> float:
-    """With few segments the starts differ less early on, and more patience costs little."""
-    return 0.0 if starts == 1 else TOLERANCES[number] * (k * k / 25 if k < 5 else 1.0)
+def _tolerance(number: int, k: int, starts: int, rows_per_variable: float) -> float:
+    """The optima lie closer together with fewer segments and with more rows, so it takes more
+    steps to rank them. benchmarks/fidelity.py shows what looser tolerances would cost."""
+    for_k, for_rows = min(1.0, k * k / 25), min(1.5, math.sqrt(1500 / rows_per_variable))
+    return 0.0 if starts == 1 else TOLERANCES[number] * for_k * for_rows
 
 
 @subroutine
@@ -215,7 +218,9 @@ def _stage(
             band, near, nearest, movers, planes, parts, np.empty((k, width)), np.zeros((k, width))
         )
         for number in range(len(TOLERANCES) if is_whole else 1):
-            tolerance = _tolerance(number, k, alive) if is_whole else SUBSAMPLE_TOLERANCE
+            tolerance = (
+                _tolerance(number, k, alive, size / variables) if is_whole else SUBSAMPLE_TOLERANCE
+            )
             for start in range(alive):
                 if fits.costs[start] < np.inf:
                     fits.costs[start] = lloyd(rows, sample, fits, start, tolerance, work, limits)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from segaudit.numerics.lanes import QUAD, WIDTH
 from segaudit.numerics.streams import uniforms
 from segaudit.recipes.kmeans.distances import assign
-from segaudit.recipes.kmeans.lanes import QUAD, WIDTH
 
 
 def nearest_centres(values: np.ndarray, centres: np.ndarray, squared: bool = False) -> np.ndarray:

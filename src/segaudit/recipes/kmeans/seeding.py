@@ -3,10 +3,7 @@
 import numpy as np
 
 from segaudit.numerics.compiled import step, subroutine
-from segaudit.numerics.streams import splitmix
-from segaudit.recipes.kmeans.blocks import Array, Block
-from segaudit.recipes.kmeans.distances import squared_distances
-from segaudit.recipes.kmeans.lanes import (
+from segaudit.numerics.lanes import (
     WIDTH,
     if_less,
     load,
@@ -14,6 +11,9 @@ from segaudit.recipes.kmeans.lanes import (
     store,
     total,
 )
+from segaudit.numerics.streams import splitmix
+from segaudit.recipes.kmeans.blocks import Array, Block
+from segaudit.recipes.kmeans.distances import squared_distances
 
 
 @step

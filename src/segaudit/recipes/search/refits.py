@@ -9,6 +9,8 @@ import numpy as np
 from segaudit.protocol.sections import RecipeSection
 from segaudit.recipes.contract import Draw, FitError, Recipe, Variables
 from segaudit.recipes.matching import Agreement, match
+from segaudit.recipes.mixture import fits_from, has_enough_rows
+from segaudit.recipes.points import Points
 from segaudit.recipes.search.centres import CentreSearch
 from segaudit.recipes.search.neighbours import Neighbours
 from segaudit.recipes.search.pool import Found, Pool
@@ -66,8 +68,6 @@ def by_method(search: CentreSearch, method: str, recipe_for: RecipeFor) -> Itera
 
 def by_mixture(search: CentreSearch, recipe_for: RecipeFor) -> Iterator[Found]:
     """Columns are added, and then dropped, for as long as Gaussians around the segments gain."""
-    from segaudit.recipes.mixture import has_enough_rows, steps_from
-
     pool, screen, features = search.pool, search.screen, search.features
     plain = {c: "codes" if pool.candidates[c].levels else "none" for c in features.usual}
 
@@ -83,10 +83,10 @@ def by_mixture(search: CentreSearch, recipe_for: RecipeFor) -> Iterator[Found]:
             return np.inf
         pool.report(0.0)
         # In the vendor's space, EM's steps lead towards their segments; in any other, away.
-        steps = islice(steps_from(screen.points(space), screen.labels, pool.k), 3, 4)
-        return int(np.count_nonzero(next(steps).labels != screen.labels)) + 0.004 * len(
-            screen.rows
-        ) * len(space.terms)
+        points = Points(screen.points(space))
+        fourth = next(islice(fits_from(points.values, screen.labels, pool.k), 3, None))
+        wrong = int(np.count_nonzero(fourth(points) != screen.labels))
+        return wrong + 0.004 * len(screen.rows) * len(space.terms)
 
     def descend(space: Space, columns: Iterable[int]) -> Space:
         least, before = misses(space), None
