@@ -34,7 +34,7 @@ if __name__ == "__main__":
             writer = get_context("spawn").Process(target=write, args=(rows, path))
             writer.start()
             writer.join()
-            times, peaks = zip(*(audit(path) for _ in range(2)), strict=True)
+            times, peaks = zip(*(audit(path) for _ in range(2 if rows < 10**7 else 1)), strict=True)
             took = min(times)
             lines.append(
                 [

@@ -18,5 +18,5 @@ def line(rows, variables):
 
 if __name__ == "__main__":
     segaudit.demo()
-    shapes = [(50, 3), (360, 3), (2000, 3), (2000, 25), (6000, 4), (100_000, 3)]
+    shapes = [(150, 3), (360, 3), (2000, 3), (2000, 25), (6000, 4), (100_000, 3)]
     print(table(["shape", "one thread s", "two threads s", "ratio"], [line(*s) for s in shapes]))

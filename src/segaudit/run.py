@@ -31,6 +31,9 @@ from segaudit.result import Judgement, LaterPeriod, Record, Try
 from segaudit.steps import Outcome, seven_steps
 from segaudit.version import VERSION
 
+# In a smaller file a compiled fit is over before another thread has woken up.
+LEAST_CELLS_FOR_THREADS = 400
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -61,7 +64,10 @@ def run_audit(
     began, progress = time.monotonic(), progress or Progress()
     with ExitStack() as stack:
         stack.enter_context(on_compile(progress.note_compiling))
-        if recipe_for(protocol, own).foreign:
+        recipe = recipe_for(protocol, own)
+        if recipe.compiled and customers.values.size < LEAST_CELLS_FOR_THREADS:
+            thread_count = 1
+        if recipe.foreign:
             from segaudit.recipes.foreign import one_thread_per_fit
 
             # Some limits are global. Held here, they cannot be lifted by whichever fit ends first.

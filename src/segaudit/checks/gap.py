@@ -25,7 +25,7 @@ class Look:
 
     def count(self, histogram: np.ndarray, position: int) -> float:
         slot = position + OVERHANG
-        return float(histogram[slot - self.half_width : slot + self.half_width].sum())
+        return sum(histogram[slot - self.half_width : slot + self.half_width].tolist())
 
     def dips(self, histogram: np.ndarray) -> bool:
         ends = min(self.count(histogram, end) for end in (0, BINS))

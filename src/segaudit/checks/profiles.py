@@ -15,10 +15,11 @@ def profile(
 ) -> dict[str, Profile]:
     """A category has an entry for each level, whose mean is the level's share."""
     weights, found = weighted.of_rows(customers.variables.weights, members), {}
-    for name, everyone in zip(protocol.variable_names, customers.values.T, strict=True):
-        column, own = everyone[members], weights
-        if (missing := np.isnan(column)).any():
-            column, own = column[~missing], weighted.of_rows(weights, ~missing)
+    for place, name in enumerate(protocol.variable_names):
+        column, own = customers.values[:, place][members], weights
+        if customers.incomplete[place]:
+            known = ~np.isnan(column)
+            column, own = column[known], weighted.of_rows(weights, known)
         if name not in customers.levels:
             found[name] = _typical(column, own)
         elif len(customers.levels[name]) <= limits.LEVELS:
@@ -30,5 +31,4 @@ def profile(
 def _typical(column: np.ndarray, weights: Weights) -> Profile:
     if not (len(column) if weights is None else weights.sum()):
         return Profile(mean=None, median=None)
-    median = np.median(column) if weights is None else weighted.quantiles(column, [0.5], weights)[0]
-    return Profile(mean=weighted.mean(column, weights), median=float(median))
+    return Profile(mean=weighted.mean(column, weights), median=weighted.median(column, weights))

@@ -118,7 +118,7 @@ def judge(
         difference=lead,
         weakest_interval=_interval(weakest, protocol),
         difference_interval=_interval(difference, protocol) if difference else None,
-        reference_by_permutation=tuple(weakest_of(scores).value for scores in references),
+        reference_by_permutation=tuple(scores.mean(axis=0).min() for scores in references),
     )
 
 

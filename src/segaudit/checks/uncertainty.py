@@ -35,18 +35,18 @@ def t_quantile(freedom: int) -> float:
 
 
 def mean_of(scores: np.ndarray) -> Estimate:
-    count = len(scores)
-    half = t_quantile(count - 1) * scores.std(ddof=1) / math.sqrt(count) if count > 1 else 0.0
-    return Estimate(float(scores.mean()), float(half), float(half))
+    return weakest_of(scores[:, None])
 
 
 def weakest_of(scores: np.ndarray) -> Estimate:
     """From scores[resample, segment]: the smallest mean, lower bound and upper bound."""
-    segments = [mean_of(column) for column in scores.T]
-    value = min(segment.value for segment in segments)
-    low = min(segment.value - segment.below for segment in segments)
-    high = min(segment.value + segment.above for segment in segments)
-    return Estimate(value, value - low, high - value)
+    count, by_segment = len(scores), np.ascontiguousarray(scores.T)
+    means = by_segment.mean(axis=1)
+    value = float(means.min())
+    if count < 2:
+        return Estimate(value)
+    half = t_quantile(count - 1) * by_segment.std(axis=1, ddof=1) / math.sqrt(count)
+    return Estimate(value, value - float((means - half).min()), float((means + half).min()) - value)
 
 
 def reference_of(scores_by_permutation: list[np.ndarray]) -> Estimate:

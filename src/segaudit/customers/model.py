@@ -44,6 +44,11 @@ class Customers:
         """The places of variables that are copies of each other, in groups."""
         return columns.copies(self.values)
 
+    @cached_property
+    def incomplete(self) -> list[bool]:
+        """For each variable, whether a value is missing."""
+        return [bool(np.isnan(column).any()) for column in self.values.T]
+
     def digest(self) -> str:
         """Of all that figures are computed from, in the present order."""
         digest = hashlib.sha256()

@@ -50,6 +50,8 @@ def cross_table(
 
 def stacked(tables: list[np.ndarray]) -> np.ndarray:
     """Many tables as one array. A method may return more segments in some resamples."""
+    if len({table.shape for table in tables}) == 1:
+        return np.array(tables)
     stack = np.zeros(
         (len(tables), len(tables[0]), max(t.shape[1] for t in tables)), tables[0].dtype
     )

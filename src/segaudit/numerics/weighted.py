@@ -18,12 +18,21 @@ def of_rows(weights: Weights, rows: np.ndarray | slice) -> Weights:
 
 
 def mean(column: np.ndarray, weights: Weights) -> float:
-    return float(column.mean() if weights is None else (column * weights).sum() / weights.sum())
+    return float(
+        column.sum() / len(column) if weights is None else (column * weights).sum() / weights.sum()
+    )
 
 
 def variance(column: np.ndarray, weights: Weights) -> float:
     """Divided by n, not by n − 1."""
     return mean(np.square(column - mean(column, weights)), weights)
+
+
+def median(column: np.ndarray, weights: Weights) -> float:
+    if weights is not None:
+        return float(quantiles(column, [0.5], weights)[0])
+    ordered = np.sort(column)  # several times quicker than numpy's median on a short column
+    return float(ordered[len(column) // 2] + ordered[(len(column) - 1) // 2]) / 2
 
 
 def quantiles(column: np.ndarray, shares: list[float], weights: Weights) -> np.ndarray:

@@ -18,7 +18,7 @@ from segaudit.resampling.workers import Workers, in_order, result_of
 
 # Data sets are in memory together up to this many cells. A task is worth about BATCH_CELLS of work.
 CELLS_AT_ONCE, DATASETS_AT_ONCE = 50_000_000, 32
-BATCH_CELLS, LARGEST_BATCH = 200_000, 10
+BATCH_CELLS, LARGEST_BATCH = 1_000_000, 10
 
 
 @dataclass
