@@ -31,20 +31,20 @@ def record(flag="STABLE", reason="margin", *, verdict="", protocol=(), failing=0
 MEASURED = (
     "We rebuilt the 3 segments on 100 resamples. The weakest has a recovery of 0.80, against 0.60 "
     "in a file with no structure: a difference of 0.20. ",
-    "Wir haben die 3 Segmente auf 100 Resamples neu gebildet. Das schwächste hat eine "
+    "Wir haben die 3 Segmente auf 100 Stichproben neu gebildet. Das schwächste hat eine "
     "Wiederfindung von 0,80, gegenüber 0,60 in Daten ohne Struktur: eine Differenz von 0,20. ",
 )
 WEAK = record("NOT_STABLE", "weak-segment")[3]
 DO_OPEN = (
-    "Choose only among the k that are flagged STABLE. Stability can rule a k out, but cannot pick"
-    " one.",
-    "Wählen Sie nur unter den k mit dem Kennzeichen STABLE. Stabilität kann ein k ausschließen, "
+    "Choose only among the numbers of segments (k) that are stable. Stability can rule a k out, "
+    "but cannot pick one.",
+    "Wählen Sie nur unter den stabilen Segmentzahlen (k). Stabilität kann ein k ausschließen, "
     "aber keines auswählen.",
 )
 DO_NONE_STABLE = (
-    "No k is clearly STABLE, so none is evidence of customer types. Try other variables or "
+    "No k is clearly stable, so none is evidence of customer types. Try other variables or "
     "transforms, or use simple bands and test them against a control group.",
-    "Kein k ist eindeutig STABLE; keines belegt also Kundentypen. Versuchen Sie andere Variablen "
+    "Kein k ist eindeutig stabil; keines belegt also Kundentypen. Versuchen Sie andere Variablen "
     "oder Transformationen, oder nutzen Sie einfache Klassen und testen Sie sie gegen eine "
     "Kontrollgruppe.",
 )
@@ -69,7 +69,7 @@ DO_THRESHOLD = (
     "Treat the segments as unproven, and ask for a segmentation that passes clearly. Another seed"
     " would not make them firmer.",
     "Behandeln Sie die Segmente als nicht belegt und verlangen Sie eine Segmentierung, die klar "
-    "besteht. Ein anderer Seed macht sie nicht fester.",
+    "besteht. Ein anderer Startwert macht sie nicht fester.",
 )
 DO_BANDS = (
     "Use the segments as working bands. Test against a control group whether separate programmes "
@@ -78,9 +78,9 @@ DO_BANDS = (
     "getrennte Programme lohnen, bevor Sie Budgets daran binden.",
 )
 DO_UNSETTLED = (
-    "This protocol leaves close calls open. Declare max_resamples above 0, and the audit decides "
+    "This protocol leaves close calls open. Set --max-resamples above 0, and the audit decides "
     "them itself.",
-    "Dieses Protokoll lässt Grenzfälle offen. Legen Sie max_resamples über 0 fest, dann "
+    "Dieses Protokoll lässt Grenzfälle offen. Setzen Sie --max-resamples über 0, dann "
     "entscheidet die Prüfung sie selbst.",
 )
 DO_STABLE = (
@@ -158,10 +158,10 @@ OUTCOMES = {
         record(verdict=None),
         "open",
         (
-            "No segmentation was proposed, so there is a flag for each number of segments and no"
+            "No segmentation was proposed, so there is a result for each number of segments and no"
             " verdict.",
-            "Es wurde keine Segmentierung vorgeschlagen; daher gibt es ein Kennzeichen je "
-            "Segmentzahl und kein Verdikt.",
+            "Es wurde keine Segmentierung vorgeschlagen; daher gibt es ein Ergebnis je "
+            "Segmentzahl und kein Urteil.",
         ),
         DO_OPEN,
         TELL_OPEN,
@@ -170,10 +170,10 @@ OUTCOMES = {
         record("NOT_STABLE", "weak-segment", verdict=None),
         "open",
         (
-            "No segmentation was proposed, so there is a flag for each number of segments and no"
+            "No segmentation was proposed, so there is a result for each number of segments and no"
             " verdict.",
-            "Es wurde keine Segmentierung vorgeschlagen; daher gibt es ein Kennzeichen je "
-            "Segmentzahl und kein Verdikt.",
+            "Es wurde keine Segmentierung vorgeschlagen; daher gibt es ein Ergebnis je "
+            "Segmentzahl und kein Urteil.",
         ),
         DO_NONE_STABLE,
         TELL_OPEN,
@@ -263,7 +263,7 @@ OUTCOMES = {
         "open",
         (
             "Too close to call: simulation noise could turn the verdict on these 3 segments.",
-            "Zu knapp für eine Entscheidung: Der Zufall der Simulation könnte das Verdikt über "
+            "Zu knapp für eine Entscheidung: Der Zufall der Simulation könnte das Urteil über "
             "diese 3 Segmente kippen.",
         ),
         DO_UNSETTLED,

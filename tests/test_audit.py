@@ -178,7 +178,7 @@ def test_groups_on_one_variable_are_carried_by_the_gap_and_it_is_said():
     ]
     result = segaudit.audit(values, k=2, proposed=2)
     assert (result.verdict, result[2].reason) == (STABLE, "gap")
-    assert 'The rule "margin" alone would have failed it' in " ".join(repr(result).split())
+    assert "Few customers lie between the segments" in " ".join(repr(result).split())
     by_margin = segaudit.audit(values, k=2, proposed=2, rule="margin")
     assert (by_margin.verdict, by_margin[2].reason) == (NOT_STABLE, "no-better-than-reference")
 
@@ -234,7 +234,7 @@ def test_a_variant_that_reverses_the_verdict_is_named_beside_it():
         NOT_STABLE,
         True,
     )
-    assert 'variant "noise" reverses the verdict' in repr(result).split("\n\n")[2]
+    assert 'changes under the declared variant "noise"' in repr(result).split("\n\n")[1]
 
 
 def test_cautions_name_their_evidence(demo):

@@ -31,20 +31,20 @@ def test_no_figure_contradicts_the_decision():
     by_gaps = Findings(record(reason="gap", difference=0.03), english)
     assert [figure.met for figure in by_gaps.figures] == [True, None, None]
     worse = record("NOT_STABLE", "no-better-than-reference", difference=-0.12)
-    assert Findings(worse, english).in_short(worse[3]) == "below the reference"
+    assert Findings(worse, english).in_short(worse[3]) == "worse than shuffled data"
     cut = record(pairs_without_gap=ALL_PAIRS)
-    assert Findings(cut, english).in_short(cut[3]) == "reproducible: bands, no gaps"
+    assert Findings(cut, english).in_short(cut[3]) == "cuts through one cloud"
 
 
 def test_the_segments_that_hold_and_those_that_fail_are_named():
-    details = Findings(record("NOT_STABLE", "weak-segment", failing=1), Language("en")).details
+    details = Findings(record("NOT_STABLE", "weak-segment", failing=1), Language("en")).stake
     assert 'At stake: 100 customers, in "1".' in details
     assert 'What holds: "2" and "3", with 200 customers.' in details
 
 
 def test_a_variant_that_reverses_the_verdict_shows_in_the_advice():
     result = segaudit.audit(blobs()[0], k=3, proposed=3, variants=["noise", "ari"], noise_sd=5)
-    assert 'another under "noise".' in Findings(result, Language("en")).next_steps[1]
+    assert "changes under a variant (noise)." in Findings(result, Language("en")).next_steps[1]
     lines = str(result).splitlines()
     above_ari = lines[next(n for n, line in enumerate(lines) if line.startswith("  ari")) - 1]
     assert "Weakest" not in above_ari

@@ -20,7 +20,7 @@ def test_a_real_delivered_segmentation_fails_with_half_the_value_at_stake(data):
     assert (result.delivered.reproduced, result.verdict) == (True, NOT_STABLE)
     assert {s.name for s in result[4].segments if s.recovery < 0.75} == {"High-Value", "Regular"}
     assert round(result[4].failing_value_share, 2) == 0.48
-    assert 'customers and 48% of "Monetary"' in repr(result)
+    assert '217 customers and 4,242,306 (48%) of "Monetary"' in repr(result)
 
 
 def test_the_vendors_recipes_are_told_apart(data):
@@ -99,7 +99,7 @@ def test_a_worse_optimum_is_pointed_out():
         values, labels=np.arange(400) % 2, variables=[0, 1], scale="none", **QUICK
     )
     assert result.delivered.reproduced
-    assert "worse optimum" in repr(result)
+    assert "clearly worse solution" in " ".join(repr(result).split())
 
 
 def test_a_labels_file_is_joined_on_the_id_and_strays_are_listed():

@@ -279,3 +279,29 @@ def test_only_standard_from_another_release_may_differ_and_only_within_noise(
     ran = repacked(lambda members: members.update(files), redo_manifest=True)
     assert (ran.exit_code == 0) == (passes and (preset, version) == ("standard", "0.1.0"))
     assert ran.exit_code == 0 or "but recomputing gives" in ran.stderr
+
+
+@pytest.mark.parametrize("sealed", [False, True])
+@pytest.mark.parametrize("value", ["basket", "extra"])
+def test_a_bundles_protocol_takes_the_bundles_own_data(sealed, value):
+    table = odd_names().with_columns(extra=1.5, spare=0, key=pl.format("K{}", "customer_id"))
+    text = table.write_csv(separator=";", decimal_comma=True) + "no customer;;;;;;;\n"
+    Path("c.csv").write_text(text)
+    variables = dict(zip(table.columns[1:4], RFM.values(), strict=True))
+    reading = {"separator": "semicolon", "decimal": "comma", "skip_rows": 362, "exclude": "spare"}
+    roles = {"labels": "segment", "id": "key", "value": value}
+    segaudit.init("c.csv", "p.toml", variables=variables, **reading, **roles, **QUICK)
+    if sealed:
+        segaudit.seal("p.toml", "c.csv")
+    first = segaudit.audit("c.csv", protocol="p.toml", bundle="b.zip")
+    zipfile.ZipFile("b.zip").extractall("unpacked")
+    again = segaudit.audit("unpacked/data.csv", protocol="unpacked/protocol.toml")
+    assert (again.solutions, again.seals) == (first.solutions, first.seals)
+    assert again.customer_table().equals(first.customer_table())
+
+
+def test_a_bundle_of_format_1_takes_its_own_data_too():
+    zipfile.ZipFile(STORED / "bundle.zip").extractall("old")
+    again = segaudit.audit("old/data.csv", protocol="old/protocol.toml")
+    stored = segaudit.Result.from_json(Path("old/result.json").read_text())
+    assert (again.verdict, again.seals) == (stored.verdict, stored.seals)

@@ -237,14 +237,16 @@ def test_seal_bundle_and_verify_cover_it(here):
     segaudit.init("first.csv", "p.toml", **LABELLED)
     segaudit.seal("p.toml", "first.csv")
     audit = ["audit", "first.csv", "--protocol", "p.toml"]
-    assert "does not cover the later file" in cli(*audit, "--later", "later.csv").stdout
+    assert not json.loads(cli(*audit, "--later", "later.csv", "--json").stdout)["later"]["sealed"]
+    assert "does not cover" in sentences(segaudit.audit(first, protocol="p.toml", later=later))
     cli("seal", "p.toml", "first.csv", "--later", "later.csv")
     assert "was sealed is left out" in cli(*audit).stderr
     later.with_columns(pl.col("x") + 1).write_csv("other.csv")
     assert "The later file changed" in cli(*audit, "--later", "other.csv").stderr
-    assert "not cover" not in cli(*audit, "--later", "later.csv", "--bundle", "b.zip").stdout
+    cli(*audit, "--later", "later.csv", "--bundle", "b.zip")
     assert segaudit.verify("b.zip").recomputed
     result = segaudit.audit("first.csv", protocol="p.toml", later="later.csv")
+    assert result.later.sealed
     result.model_copy(update={"later": result.later.model_copy(update={"new": 0})}).write_bundle(
         "forged.zip"
     )

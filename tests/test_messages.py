@@ -10,7 +10,14 @@ from support import ROOT
 from segaudit.messages import LANGUAGES, Language, catalogue
 
 SOURCE = ROOT / "src/segaudit"
-SAME_IN_BOTH = {"recipe", "head-segment", "head-variable", "page-use-log1p"}
+SAME_IN_BOTH = {
+    "recipe",
+    "head-segment",
+    "head-variable",
+    "page-use-log1p",
+    "term-log",
+    "term-log1p",
+}
 
 
 def placeholders(text):
@@ -51,7 +58,7 @@ def test_every_code_in_the_source_is_in_the_catalogue():
 
 def test_templates_hold_no_words_of_their_own():
     for file in (SOURCE / "report/templates").glob("*.html"):
-        words = re.sub(r"\{\{.*?\}\}|\{%.*?%\}", "", file.read_text(), flags=re.S)
+        words = re.sub(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", "", file.read_text(), flags=re.S)
         assert not re.findall(r"[A-Za-z]{2,}", re.sub(r"<[^>]*>", "", words)), file.name
 
 

@@ -209,5 +209,5 @@ def test_dropped_customers_stand_beside_the_verdict_with_their_value():
         table, variables="x", value="revenue", missing="drop", k=2, proposed=2, **QUICK
     )
     said = '2 customers were dropped for missing values: 10% of the rows and 61% of "revenue".'
-    assert said in " ".join(repr(result).split("\n\n")[2].split())
+    assert said in " ".join(repr(result).split("\n\n")[1].split())
     assert "61% of" in result.to_html().split("</section>")[0]

@@ -99,7 +99,7 @@ class ByChannel(BaseEstimator):
 def test_a_model_without_a_space_has_no_gap_check_and_says_why():
     result = segaudit.audit(FRAME, model=ByChannel(), k=3, proposed=3, report="r.html", **QUICK)
     assert (result[3].weakest, result[3].pairs_without_gap) == (1, None)
-    assert "does not show in which space" in " ".join(repr(result).split())
+    assert "does not show how it measures" in " ".join(result.summary(full=True).split())
 
 
 def test_a_model_that_cannot_run_is_refused_with_its_error():

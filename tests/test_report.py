@@ -4,15 +4,19 @@ import io
 import re
 import subprocess
 import zipfile
+from itertools import product
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
 import pytest
+from layout import layout_faults
+from outcomes import OUTCOMES
 from support import QUICK, RFM, blobs, cli, delivered
 
 import segaudit
-from segaudit.messages import Language
+from segaudit.messages import Language, catalogue
 from segaudit.report.findings import Findings
 
 NAMES = ("<script>alert(1)</script>", '=HYPERLINK("x";"y")', "[red]@'a' {k} \x1b[31m")
@@ -28,18 +32,54 @@ def twelve_long_names():
     return segaudit.audit(table, variables=["a", "b", "c"], labels="name", value="revenue", **QUICK)
 
 
+GERMAN = ("Abwanderungsgefährdete Stammkundschaft", "Großkunden", "Gelegenheitskäuferinnen")
+
+
+def two_periods():
+    first = delivered(GERMAN).rename({"basket": "Durchschnittlicher Warenkorbwert"})
+    later = first[60:].with_columns(pl.col("recency").reverse(), pl.col("customer_id") + 20)
+    variables = dict(zip(first.columns[1:4], RFM.values(), strict=True))
+    roles = {"id": "customer_id", "labels": "segment", "value": first.columns[3]}
+    return segaudit.audit(first, later=later, variables=variables, variant="all", **roles)
+
+
+def survey(levels):
+    random = np.random.default_rng(0)
+    answers = random.normal(0, 1, (600, 1)) + random.normal(0, 0.6, (600, 19))
+    answers = np.digitize(answers, np.linspace(-1.5, 1.5, levels + 1)[1:-1])
+    variables = [
+        {"name": f"q{n}", "description": f"Zufriedenheit mit der Beratung in Filiale {n}"}
+        for n in range(19)
+    ]
+    return segaudit.audit(answers, variables=variables, k="2-8", **QUICK)
+
+
+def ten_rules():
+    cells = product("12345", ("<= 1", ">= 2"))
+    rules = [
+        {"segment": f"Kundengruppe {n}", "when": {"recency": score, "basket": side}}
+        for n, (score, side) in enumerate(cells)
+    ]
+    variables = [{"name": "recency", "score": 5}, {"name": "basket", "score": 2}]
+    return segaudit.audit(delivered(), method="rules", rules=rules, variables=variables, **QUICK)
+
+
 @pytest.fixture(scope="module")
 def results(demo):
     shuffled = delivered().with_columns(pl.col("segment").shuffle(1))
     return {
         "unstable": demo,
         "stable": segaudit.audit(delivered(), variables=RFM, labels="segment", value="basket"),
-        "classic": segaudit.demo(preset="classic"),
+        "classic": segaudit.demo(preset="classic", diagnose=True),
         "no verdict": segaudit.audit(blobs()[0][:, :1], **QUICK),
         "not reproduced": segaudit.audit(shuffled, variables=RFM, labels="segment", variant="ari"),
         "other recipe": segaudit.audit(delivered("abcde"), variables=list(RFM), labels="segment"),
         "borderline": segaudit.demo(proposed=3, min_recovery=0.991),
         "twelve": twelve_long_names(),
+        "two periods": two_periods(),
+        "survey": survey(5),
+        "yes and no": survey(2),
+        "rules": ten_rules(),
     }
 
 
@@ -47,10 +87,12 @@ def results(demo):
 def test_terminal_report_and_notebook_say_the_same(results, lang):
     for result in results.values():
         findings = Findings(result, Language(lang))
-        for text in (result.summary(lang), html.unescape(result.to_html(lang))):
+        for text in (result.summary(lang, full=True), html.unescape(result.to_html(lang))):
             for sentence in (
                 findings.headline,
-                *findings.details,
+                *findings.stake,
+                *findings.alerts,
+                *findings.reasons,
                 *findings.next_steps,
                 *findings.status,
             ):
@@ -70,7 +112,7 @@ def test_the_report_is_small_and_holds_no_ids():
     values = blobs(100_000)[0]
     table = pl.DataFrame(values).with_columns(id="secret-" + pl.int_range(pl.len()).cast(str))
     page = segaudit.audit(table, id="id", k=3, proposed=3, **QUICK).to_html()
-    assert len(page.encode()) < 200_000
+    assert len(page.encode()) < 150_000
     assert "secret" not in page
     wide = segaudit.audit(
         np.random.default_rng(0).random((300, 500)),
@@ -134,22 +176,141 @@ def test_markup_quotes_and_formulas_stay_text_in_every_output(here):
     assert segaudit.verify("b.zip").recomputed
 
 
+def every_report(results):
+    return results | {f"outcome {name}": each[0] for name, each in OUTCOMES.items()}
+
+
 @pytest.mark.parametrize("lang", ["en", "de"])
-def test_the_report_asks_for_nothing_fits_a_phone_and_has_one_first_page(
-    results, browser, program, tmp_path, lang
-):
-    page, requests = browser.new_page(viewport={"width": 375, "height": 700}), []
+def test_on_a_phone_and_a_screen_no_text_is_clipped_or_overlaps(results, browser, lang):
+    page, requests = browser.new_page(), []
     page.on("request", lambda request: requests.append(request.url))
-    for name, result in results.items():
-        page.set_content(result.to_html(lang))
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375, name
-        page.pdf(path=tmp_path / "r.pdf", prefer_css_page_size=True)
-        first = subprocess.check_output(
-            [program("pdftotext"), "-l", "1", tmp_path / "r.pdf", "-"], text=True
-        )
-        assert result.protocol.preset in first, f"{name}: the last line is not on the first page"
+    for name, result in every_report(results).items():
+        page.set_content(result.to_html(lang).replace("<details>", "<details open>"))
+        for width in (390, 1000) if name in results else (390,):
+            page.set_viewport_size({"width": width, "height": 700})
+            assert layout_faults(page) == [], (name, width)
     assert requests == []
     page.close()
+
+
+def test_the_layout_check_finds_each_fault(browser):
+    page = browser.new_page(viewport={"width": 390, "height": 700})
+    page.set_content(
+        "<p style='margin-left:370px'>outside</p><p>one</p><p style='margin-top:-34px'>two</p>"
+        "<p style='width:20px;overflow-wrap:anywhere'>broken</p>"
+        "<svg width=30 height=20><text y=14>beyond</text></svg>"
+    )
+    assert {fault.split(":")[0] for fault in layout_faults(page)} == {"cut", "overlap", "broken"}
+    page.close()
+
+
+@pytest.mark.parametrize("lang", ["en", "de"])
+def test_the_decision_prints_on_one_page_and_a_survey_on_six(results, browser, program, here, lang):
+    page = browser.new_page()
+    for name, result in results.items():
+        page.set_content(result.to_html(lang))
+        page.pdf(path="r.pdf", prefer_css_page_size=True)
+        text = subprocess.check_output([program("pdftotext"), "r.pdf", "-"], text=True)
+        first, *rest = text.rstrip("\f\n").split("\f")
+        assert re.search("Audited:|Checked:|Geprüft:|Untersucht:", first), name
+        assert not re.search("constructive|PROPOSED_|NOT_STABLE|BANDS_ONLY", first)
+        assert len(rest) < 6 or name not in ("survey", "yes and no")
+    page.close()
+
+
+def words(text):
+    return set(re.findall(r"[^\W\d_]{3,}", text.lower()))
+
+
+def test_a_german_report_holds_no_english_outside_names_and_codes(results):
+    templates = " ".join(texts["de"] for texts in catalogue().values())
+    german = words(re.sub(r"\{\w+|--[\w-]+", " ", templates))
+    english = words("the and with for not stable resample resamples seed preset margin noise")
+    for name, result in every_report(results).items():
+        page = re.sub(r"<(style|code|pre)>.*?</\1>|--[a-z-]+", "", result.to_html("de"), flags=re.S)
+        shown = words(html.unescape(re.sub(r"<[^>]+>", " ", page)))
+        protocol = result.protocol
+        names = [result.source, protocol.title, *protocol.columns, *result.overall, "utf"]
+        names += [f"{each.description} {each.unit}" for each in protocol.variables]
+        names += [each.name for solution in result.solutions for each in solution.segments]
+        names += [each.name for each in result.delivered.segments] if result.delivered else []
+        foreign = shown - words(" ".join(names))
+        assert (foreign - german, foreign & english) == (set(), set()), name
+
+
+def page_one(result):
+    first = result.to_html().split("<main>")[1].split("</section>")[0]
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", first)).split())
+
+
+def test_page_one_gives_the_money_at_stake(data):
+    file = data / "online_retail_rfm_thirdparty_kmeans.csv"
+    result = segaudit.audit(file, labels="Segment", value="Monetary")
+    assert "Monetary at stake 4,242,306 of 8,887,209" in page_one(result)
+
+
+def test_losses_show_as_amounts_and_never_as_shares():
+    table = delivered("abcd")
+    table = table.with_columns(profit=pl.when(segment="d").then(-30).otherwise(10))
+    result = segaudit.audit(table, variables=RFM, labels="segment", value="profit")
+    loss = Language().amount(-30 * table.filter(segment="d").height)
+    for text in (page_one(result), result.summary()):
+        assert loss in text
+        assert not re.search(r"−[\d.]+%|(?!100%)\d{3}%", text)
+    assert [Language().percent(s) for s in (1 - 1e-15, 1 - 1e-7)] == ["100%", ">\u00a099.99%"]
+
+
+def test_page_one_says_who_the_segments_are_and_what_undoes_the_result(results):
+    assert "habit of answering" in page_one(results["survey"])
+    assert (
+        "Zufriedenheit mit der Beratung in Filiale 18" in results["survey"].figures()["profiles-2"]
+    )
+    table = pl.DataFrame({"likes": [1] * 66 + [0] * 134, "age": [20, 21] * 50 + [60, 61] * 50})
+    result = segaudit.audit(table, scale="none", k=2, proposed=2, **QUICK)
+    assert "likes: 66% yes (all: 33%)" in page_one(result)
+
+
+@pytest.mark.parametrize("lang", ["en", "de"])
+def test_rounded_figures_subtract(demo, lang):
+    findings, random = Findings(demo, Language(lang)), np.random.default_rng(0)
+    for weakest, reference in random.normal([0.75, 0.65], 0.004, (300, 2)):
+        figures = {"weakest": weakest, "reference": reference, "difference": weakest - reference}
+        shown = findings.three(demo[4].model_copy(update=figures)).values()
+        one, other, difference = (float(text.replace(",", ".")) for text in shown)
+        assert one - other == pytest.approx(difference, abs=1e-12)
+        assert (one >= 0.75, difference >= 0.1) == (weakest >= 0.75, weakest - reference >= 0.1)
+
+
+def test_a_segment_of_one_shows_no_value_without_rows(here):
+    values = np.r_[blobs(300, 2)[0] * 10 + 500, [[77183.6, 43219.7]]]
+    table = pl.DataFrame(values, ["spend", "visits"])
+    settings = {"k": 3, "proposed": 3, "value": "spend", "scale": "none", **QUICK}
+    result = segaudit.audit(table, bundle="b.zip", bundle_rows=False, figures="f", **settings)
+    assert result[3].segments[2].profile["spend"].mean == 77183.6
+    bundle = zipfile.ZipFile("b.zip")
+    texts = [bundle.read(name).decode() for name in bundle.namelist()]
+    for text in (result.to_html(), *texts, *map(Path.read_text, Path("f").iterdir())):
+        assert not re.search(r"77,?18[34]|43,?2(19|20)", text)
+    assert segaudit.verify("b.zip")
+
+
+def test_each_chart_stands_alone_as_it_does_in_the_report(results, here):
+    result = results["two periods"]
+    result.write_figures("charts", "de")
+    names = {"recovery", "spread", "every-k", "profiles-3", "map", "later"}
+    assert {path.stem for path in Path("charts").iterdir()} == names
+    for name, text in result.figures("de").items():
+        assert ElementTree.parse(f"charts/{name}.svg").getroot().tag.endswith("2000/svg}svg")
+        assert text._repr_svg_() == Path(f"charts/{name}.svg").read_text()
+        for path in re.findall(r' d="[^"]+"', text):
+            assert path in result.to_html("de")
+    cli("demo", "--figures", "demo")
+    assert "The data is synthetic" in Path("demo/splits.svg").read_text()
+
+
+def test_the_terminal_shows_one_screen_unless_asked_for_all():
+    short, full = (cli("demo", *options).stdout.splitlines() for options in ([], ["--full"]))
+    assert len(short) <= 32 < len(full)
 
 
 def test_no_table_of_the_terminal_is_a_heading_alone(results):

@@ -95,7 +95,7 @@ def test_rules_are_printed_and_survive_protocol_report_and_bundle():
         "merely sorted anew",
     ):
         assert words in text
-    assert "Summe der Scores" in result.to_html("de")
+    assert "Summe der Punktwerte" in result.to_html("de")
     assert segaudit.verify("b.zip").recomputed
     assert segaudit.Result.from_json(result.to_json()) == result
 

@@ -43,7 +43,9 @@ def nearest_name(name: str, known: Iterable[str], cutoff: float = 0.0) -> str | 
     return folded[close[0]] if close else None
 
 
-def language(code: str) -> Language:
+def language(code: str | Language) -> Language:
+    if isinstance(code, Language):
+        return code
     if code not in LANGUAGES:
         raise refusal("setting-choices", setting="lang", value=str(code), choices=list(LANGUAGES))
     return Language(code)

@@ -68,15 +68,18 @@ def as_utf8(data: bytes, name: str, encoding: str | None = None) -> tuple[bytes,
     return (found.markup if used == "utf-8" else text.encode()), used
 
 
-def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
-    """Refuse, before any work, outputs that cannot be written or would replace an input."""
+def check_outputs(
+    outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None], also: str = ""
+) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace an input.
+    `also` is an ending that is usually refused, but that these can have."""
     sources = [Path(source) for source in inputs if source and os.path.exists(source)]
     seen = set()
     for output in filter(None, outputs):
         path = Path(os.path.realpath(output))
         if os.path.exists(path) and (_was_piped_in(path) or any(map(path.samefile, sources))):
             raise refusal("output-is-input", file=str(output))
-        if path.suffix.lower() in _NEVER_WRITTEN:
+        if path.suffix.lower() in _NEVER_WRITTEN and path.suffix.lower() != also:
             raise refusal("output-kind", file=str(output))
         if path in seen:
             raise refusal("output-twice", file=str(output))
@@ -91,10 +94,20 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
         seen.add(path)
 
 
+def check_folder(folder: PathLike) -> None:
+    """It is there or can be made."""
+    path = Path(os.path.realpath(folder))
+    nearest = path if os.path.exists(path) else path.parent
+    if not os.path.isdir(nearest) or not os.access(nearest, os.W_OK):
+        raise refusal("output-folder", folder=str(nearest))
+
+
 @contextmanager
-def replacing(output: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[IO[bytes]]:
+def replacing(
+    output: PathLike, inputs: Iterable[PathLike | None] = (), also: str = ""
+) -> Iterator[IO[bytes]]:
     """A file that takes the place of `output` once it is complete."""
-    check_outputs([output], inputs)
+    check_outputs([output], inputs, also)
     path = Path(os.path.realpath(output))
     draft = path.with_name(f".segaudit-{secrets.token_hex(6)}.tmp")
     unfinished.add(draft)

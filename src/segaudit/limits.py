@@ -17,3 +17,4 @@ MAGNITUDE = 1e100
 # Ward compares all pairs of rows, in every resample.
 WARD_CUSTOMERS = 30_000
 UPLOAD_BYTES = 500_000_000
+WORKBOOK_ROWS = 1_048_575  # below the header; no spreadsheet holds more

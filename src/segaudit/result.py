@@ -36,6 +36,13 @@ class Profile(Frozen):
     median: float | None
 
 
+class Scale(Frozen):
+    """How a variable is to be read. Means that differ by half its `spread` differ notably."""
+
+    kind: Literal["number", "yes-no", "category"]
+    spread: float  # the standard deviation, or the mean of an amount if that is less
+
+
 class Segment(Frozen):
     name: str
     size: int
@@ -220,6 +227,8 @@ class Record(Frozen):
     splits: tuple[Split, ...]
     cautions: tuple[Message, ...]
     overall: dict[str, Profile]
+    scales: dict[str, Scale]
+    total_value: float | None
     protocol: Protocol
     seals: tuple[SealEntry, ...]
     source: str

@@ -44,7 +44,9 @@ class Rows:
     names: tuple[str, ...]
     labels: np.ndarray | None
     votes: np.ndarray | None
-    placed: Placed | None = None
+    placed: Placed | None
+    partitions: dict[int, np.ndarray]  # the labels at every k
+    rivals: Sequence[tuple[Customers, Protocol]]
 
 
 def run_audit(
@@ -60,7 +62,7 @@ def run_audit(
     scheduler: Any = None,
     progress: Progress | None = None,
 ) -> tuple[Record, Rows]:
-    """`customers` are `arranged`."""
+    """All customers are `arranged`."""
     began, progress = time.monotonic(), progress or Progress()
     with ExitStack() as stack:
         stack.enter_context(on_compile(progress.note_compiling))
@@ -75,7 +77,7 @@ def run_audit(
         workers = _workers(stack, thread_count, scheduler)
         progress.check()
         outcome = seven_steps(customers, protocol, own, workers, progress, later)
-        rows = _rows(customers, protocol, outcome)
+        rows = _rows(customers, protocol, outcome, rivals)
         period = _later_period(rows, outcome, lock, workers, progress)
         is_reproduced = bool(outcome.delivered and outcome.delivered.reproduced)
         judged = [_rival(*rival, own, workers, progress) for rival in rivals if is_reproduced]
@@ -85,7 +87,6 @@ def run_audit(
                 diagnosis = Diagnosis(customers, protocol, own, workers, progress)
                 tries += diagnosis.tries(each, outcome.evidence)
     names = protocol.variable_names
-    scored = {each.k: outcome.evidence.partitions[each.k].labels for each in outcome.solutions}
     record = Record(
         verdict=scoring.verdict([*outcome.solutions, *judged], protocol),
         proposed=protocol.proposed,
@@ -100,7 +101,7 @@ def run_audit(
         ),
         copies=tuple(tuple(names[place] for place in group) for group in outcome.copies),
         diagnosis=tuple(tries),
-        splits=scoring.splits(scored),
+        splits=scoring.splits(rows.partitions),
         later=period,
         cautions=(
             *cautions(customers, rows.space, outcome.solutions, protocol),
@@ -108,6 +109,8 @@ def run_audit(
             *([message("caution-later-not-compared")] if later and not period else ()),
         ),
         overall=profiles.profile(customers, slice(None), protocol),
+        scales=profiles.scales(customers, protocol),
+        total_value=None if customers.worth is None else float(customers.worth.sum()),
         protocol=protocol,
         seals=seal_history(lock),
         source=customers.source,
@@ -148,15 +151,20 @@ def _later_period(
     return period.model_copy(update={"sealed": bool(lock and lock.seals[-1].later)})
 
 
-def _rows(customers: Customers, protocol: Protocol, outcome: Outcome) -> Rows:
+def _rows(
+    customers: Customers,
+    protocol: Protocol,
+    outcome: Outcome,
+    rivals: Sequence[tuple[Customers, Protocol]],
+) -> Rows:
     followed, evidence = protocol.followed_k, outcome.evidence
     space = outcome.geometry.space(followed or protocol.k[0])
-    shown = next((each for each in outcome.solutions if each.k == followed), None)
-    if shown is None:
-        return Rows(customers, space, customers.names, customers.labels, None)
-    names = tuple(segment.name for segment in shown.segments)
-    labels = evidence.partitions[shown.k].labels
-    return Rows(customers, space, names, labels, evidence.votes, outcome.placed)
+    partitions = {each.k: evidence.partitions[each.k].labels for each in outcome.solutions}
+    names, labels, votes = customers.names, customers.labels, None
+    if shown := next((each for each in outcome.solutions if each.k == followed), None):
+        names = tuple(segment.name for segment in shown.segments)
+        labels, votes = partitions[shown.k], evidence.votes
+    return Rows(customers, space, names, labels, votes, outcome.placed, partitions, rivals)
 
 
 def _workers(stack: ExitStack, thread_count: int | None, scheduler: Any) -> Workers:

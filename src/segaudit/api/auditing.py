@@ -9,19 +9,19 @@ from segaudit.api.inputs import (
     GIVEN_LABELS,
     Inputs,
     as_protocol,
-    checked,
     from_keywords,
     paths_among,
-    rivals_of,
-    sealed_file,
 )
-from segaudit.api.later import checked_later, require_id
+from segaudit.api.later import require_id
+from segaudit.api.outputs import Outputs
 from segaudit.api.own_code import with_own_code
 from segaudit.api.results import Result
+from segaudit.api.subject import from_bundle, from_inputs
 from segaudit.customers.finding import Finding, suggest
 from segaudit.errors import language, refusal
-from segaudit.files import PathLike, check_outputs
-from segaudit.protocol.seal import as_sealed, enforce, load_lock, lock_path
+from segaudit.evidence.stored import unpacked
+from segaudit.files import PathLike
+from segaudit.protocol.seal import as_sealed, load_lock, lock_path
 from segaudit.resampling.progress import Progress
 from segaudit.result import FoundRecipe, Record
 from segaudit.run import run_audit
@@ -43,6 +43,7 @@ def audit(
     bundle: PathLike | None = None,
     bundle_rows: bool = True,
     customers: PathLike | None = None,
+    figures: PathLike | None = None,
     lang: str = "en",
     **settings: Any,
 ) -> Result:
@@ -75,48 +76,40 @@ def audit(
     require_id(declared, later)
     lock_file = lock_path(protocol) if from_file else None
     inputs = paths_among(data, labels_file, later, protocol, lock_file)
-    check_outputs([report, bundle, customers], inputs)
+    outputs = Outputs(report, bundle, customers, figures)
+    outputs.check(inputs)
 
-    read = checked(Inputs(data, labels_file, labels, own), declared, bool(seal), progress)
-    check_outputs([report, bundle, customers], inputs)  # standard input is known only now
-    resolved, own = read.protocol, read.own
-    if customers and not resolved.followed_k:
-        raise refusal("customers-need-k")
-    if diagnose and not resolved.proposed:
+    if later is None and (members := unpacked(data, protocol)):
+        subject = from_bundle(members, own, declared, seal)
+    else:
+        subject = from_inputs(
+            Inputs(data, labels_file, labels, own), later, declared, seal, progress
+        )
+    outputs.check(inputs)  # standard input is known only now
+    rows_read = len(subject.customers.rows) + len(subject.customers.dropped_rows)
+    outputs.check_customers(subject.protocol.followed_k, rows_read)
+    if diagnose and not subject.protocol.proposed:
         raise refusal("diagnose-needs-k")
-    later_file, later_digests = checked_later(later, read, seal.later if seal else None)
-    if seal:
-        digests = sealed_file(read.table, resolved, read.customers.digest(), seal.data)
-        enforce(seal, resolved, digests, later_digests)
-    audited, rivals, finding = read.customers, rivals_of(read), read.finding
-    del read  # the table's text is the largest thing in memory
-    audited, later_file = audited.arranged(resolved), later_file and later_file.arranged(resolved)
+    subject = subject.arranged()
 
     record, rows = run_audit(
-        audited,
-        resolved,
+        subject.customers,
+        subject.protocol,
         lock,
-        own=own,
-        rivals=rivals,
-        later=later_file,
+        own=subject.own,
+        rivals=subject.rivals,
+        later=subject.later,
         diagnose=diagnose,
         thread_count=threads,
         scheduler=scheduler,
         progress=progress,
     )
-    if (
-        record.delivered
-        and not record.delivered.reproduced
-        and not (finding or resolved.takes_raw_rows)
-    ):
-        finding = suggest(audited, resolved, own, progress.reach)
-    result = Result.of(_with_finding(record, finding), rows, lock, inputs)
-    if report:
-        result.write_report(report, lang)
-    if bundle:
-        result.write_bundle(bundle, lang, rows=bundle_rows)
-    if customers:
-        result.write_customers(customers)
+    finding, has_failed = subject.finding, record.delivered and not record.delivered.reproduced
+    if has_failed and not finding and not subject.protocol.takes_raw_rows:
+        finding = suggest(subject.customers, subject.protocol, subject.own, progress.reach)
+    index = data.index if hasattr(data, "iloc") else None
+    result = Result.of(_with_finding(record, finding), rows, lock, inputs, index)
+    outputs.write(result, lang, bundle_rows)
     return result
 
 

@@ -55,7 +55,8 @@ def checked(
     inputs: Inputs, declared: Protocol, sealed: bool = False, progress: Progress | None = None
 ) -> Checked:
     own, model = inputs.own, inputs.own.code if inputs.own and declared.takes_raw_rows else None
-    if declared.labels == own_code.MODEL_LABELS:  # they are no column; the model makes them anew
+    # These labels are no column of the user's; the model makes them anew.
+    if declared.labels == own_code.MODEL_LABELS:
         declared = declared.replace(labels=None)
     table, labels_source = load_table(inputs.data, declared, inputs.labels_file)
     if inputs.labels is not None:
@@ -80,10 +81,8 @@ def checked(
 
 
 def rivals_of(read: Checked) -> list[tuple[Customers, Protocol]]:
-    """Each with its own customers, since it has its own variables; at the proposed k only."""
-    alone = read.protocol.replace(k=read.protocol.proposed, variants=())
-    pairs = (check(read.table, alone.with_recipe(r), sealed=True) for r in read.protocol.rivals)
-    return [(customers.arranged(protocol), protocol) for customers, protocol in pairs]
+    """Each with its own customers, since it has its own variables."""
+    return [check(read.table, rival, sealed=True) for rival in read.protocol.for_rivals()]
 
 
 def _whole_file(customers: Customers) -> Draw:
@@ -157,6 +156,8 @@ def source_of(data: Any) -> Any:
 
 def load_table(data: Any, protocol: Protocol, labels: Any = None) -> tuple[Table, str | None]:
     """The table, joined with a second one that holds the labels if given; and that one's name."""
+    if isinstance(data, Table):
+        return data, None
     wanted = [name for name in protocol.columns if labels is None or name != protocol.labels]
     table = read_table(source_of(data), protocol, Wanted(wanted, protocol.id))
     if labels is None:

@@ -67,10 +67,12 @@ def _outputs(function: Any) -> Any:
     for add in reversed(
         [
             option("--json", "as_json", is_flag=True),
+            option("--full", is_flag=True),
             option("--report", metavar="F.html"),
             option("--bundle", metavar="F.zip"),
             option("--no-rows", is_flag=True),
-            option("--customers", metavar="F.csv"),
+            option("--customers", metavar="F.csv|F.xlsx"),
+            option("--figures", metavar="DIR"),
             option("--diagnose", is_flag=True),
             option("--gate", is_flag=True),
             option("--threads", type=int, metavar="N"),
@@ -84,6 +86,7 @@ def _run(
     call: Callable[..., Any],
     say: Language,
     as_json: bool,
+    full: bool,
     no_rows: bool,
     gate: bool,
     **options: Any,
@@ -101,11 +104,12 @@ def _run(
         paths = None
         if "data" in options:
             paths = Paths(options["data"], options["labels_file"], options["later"])
-        lead, rest = summary(result, say, width, paths).split("\n\n", 1)
+        lead, rest = summary(result, say, width, paths, full).split("\n\n", 1)
         click.echo(f"{click.style(lead, bold=True)}\n\n{rest}")
     written = {
         "report": "wrote",
         "customers": "wrote",
+        "figures": "wrote",
         "bundle": "wrote" if no_rows else "wrote-rows",
     }
     for name, code in written.items():

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from segaudit.customers.check import check
 from segaudit.customers.model import Customers
@@ -71,7 +70,8 @@ def check_later(table: Table, first: Customers, protocol: Protocol, sealed: bool
 
 def paired(first: Customers, later: Customers) -> LaterFile:
     """Both are in their files' own order."""
-    ours, theirs = _all_ids(first), _all_ids(later)
+    ours, theirs = first.all_ids, later.all_ids  # the dropped are neither gone nor new
+    assert ours is not None and theirs is not None
     places, is_loose = places_among(ours, theirs)
     shared = np.flatnonzero(places >= 0)
     pairs = np.column_stack([shared, places[shared]])
@@ -88,11 +88,3 @@ def paired(first: Customers, later: Customers) -> LaterFile:
     if is_loose:
         later = replace(later, reading=(*later.reading, message("read-loose-ids")))
     return LaterFile(later, pairs)
-
-
-def _all_ids(customers: Customers) -> pl.Series:
-    """Dropped customers come last. They are neither gone nor new."""
-    assert customers.ids is not None
-    if customers.dropped_ids is None:
-        return customers.ids
-    return pl.concat([customers.ids, customers.dropped_ids.drop_nulls()])

@@ -106,6 +106,12 @@ class Customers:
         return places[places >= 0]
 
     @property
+    def all_ids(self) -> pl.Series | None:
+        """Those of dropped customers come last."""
+        both = [ids for ids in (self.ids, self.dropped_ids) if ids is not None]
+        return pl.concat(both) if both else None
+
+    @property
     def dropped_value_share(self) -> float | None:
         if self.worth is None or self.dropped_value is None:
             return None

@@ -8,20 +8,20 @@ from typing import IO
 
 from segaudit.evidence import tables
 from segaudit.evidence.scripts import replication_scripts, starts_from_prepared_values
+from segaudit.evidence.stored import MANIFEST, ROW_FILES
 from segaudit.messages import Language
 from segaudit.protocol.migration import FORMAT
 from segaudit.protocol.seal import Lock
 from segaudit.protocol.toml import protocol_text
 from segaudit.report.findings import Findings
 from segaudit.report.page import report_page
+from segaudit.report.privacy import withheld
 from segaudit.result import Record
 from segaudit.run import Rows
 
-MANIFEST = "manifest.json"
 NAMES = {
     *(MANIFEST, "README.txt", "report.html", "versions.txt", "protocol.toml", "protocol.lock"),
-    *("result.json", "result.csv", "dictionary.csv", "data.csv", "prepared.csv"),
-    *("later.csv", "later-pairs.csv"),
+    *("result.json", "result.csv", "dictionary.csv", "prepared.csv", *ROW_FILES),
     *(f"replicate.{ending}" for ending in ("R", "py", "sps", "sas")),
 }
 
@@ -36,8 +36,10 @@ def manifest_bytes(digests: dict[str, str], version: int = FORMAT) -> bytes:
 def write_bundle(
     file: IO[bytes], record: Record, rows: Rows | None, lock: Lock | None, say: Language
 ) -> None:
+    report = report_page(record, rows, say)
+    record = record if rows else withheld(record)
     texts = {
-        "report.html": report_page(record, rows, say),
+        "report.html": report,
         "result.json": record.to_json(),
         "protocol.toml": protocol_text(record.protocol, say.code),
         "versions.txt": "".join(f"{name} {version}\n" for name, version in record.versions.items()),
@@ -50,6 +52,8 @@ def write_bundle(
     }
     if rows:
         frames["data.csv"] = tables.data_table(rows.customers, record.protocol)
+        for number, rival in enumerate(rows.rivals, start=1):
+            frames[f"rival-{number}.csv"] = tables.data_table(*rival)
     if rows and rows.placed:
         later = rows.placed.file
         frames["later.csv"] = tables.data_table(later.customers, record.protocol)

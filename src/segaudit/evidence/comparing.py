@@ -12,7 +12,6 @@ TOLERANCE = 1e-9
 _HALF_WIDTHS, _SLACK = 2.0, 0.02
 _CIRCUMSTANCES = (
     "protocol",
-    "rivals",
     "diagnosis",
     "verdict",  # that it follows from the flags is checked apart
     "exploratory",
@@ -34,6 +33,8 @@ def exact_differences(recorded: Record, recomputed: Record) -> Iterator[Differen
         "delivered": {"recipes", "recipe_adopted", "search"},
         "later": {"source", "sealed", "reading", "dropped_rows"},
     }
+    if not recorded.scales:  # format 1 had neither
+        apart |= {"scales": True, "total_value": True}
     old, new = (each.model_dump(mode="json", exclude=apart) for each in (recorded, recomputed))
     # Without a frozen model the later file is not compared, and so is not in the bundle either.
     old["cautions"] = [c for c in old["cautions"] if c["code"] != "caution-later-not-compared"]
@@ -51,6 +52,8 @@ def differences_beyond_noise(recorded: Record, recomputed: Record) -> Iterator[D
     for place, pair in enumerate(zip(recorded.solutions, recomputed.solutions, strict=False)):
         yield from _judgements(*pair, f"solutions[{place}]")
         yield from _segments(*pair, f"solutions[{place}]")
+    for place, rivals in enumerate(zip(recorded.rivals, recomputed.rivals, strict=False)):
+        yield from _judgements(*rivals, f"rivals[{place}]")
     if recorded.later and recomputed.later:
         yield from _later(recorded.later, recomputed.later)
     for place, (one, other) in enumerate(zip(recorded.variants, recomputed.variants, strict=False)):

@@ -1,19 +1,19 @@
 """The tables that an audit hands out."""
 
 import io
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from segaudit.checks.later import ABSENT
-from segaudit.customers.later import DROPPED, LaterFile
+from segaudit.customers.later import LaterFile
 from segaudit.customers.model import Customers
-from segaudit.errors import refusal
-from segaudit.export import restorable, restored, write_csv
+from segaudit.export import restorable, write_csv
 from segaudit.messages import printable
 from segaudit.protocol.model import Protocol
 from segaudit.reading.keys import tidy
-from segaudit.reading.table import Table, distinct_names, literal_name
+from segaudit.reading.table import distinct_names
 from segaudit.result import Record
 from segaudit.run import Rows
 
@@ -40,8 +40,9 @@ def same_table(data: bytes, frame: pl.DataFrame) -> bool:
     )
 
 
-def customer_table(record: Record, rows: Rows) -> pl.DataFrame:
-    """In the source's order. Labels that were not reproduced have no resamples, so no shares."""
+def customer_table(record: Record, rows: Rows) -> tuple[pl.DataFrame, np.ndarray]:
+    """In the source's order, and with each one's row there. Labels that were not reproduced have
+    no resamples, so no shares."""
     customers, order, k = rows.customers, rows.customers.source_order, len(rows.names)
     assert rows.labels is not None
     names, own = pl.Series([*rows.names, None], dtype=pl.String), rows.labels[order] % (k + 1)
@@ -54,7 +55,6 @@ def customer_table(record: Record, rows: Rows) -> pl.DataFrame:
         votes[everyone, own] = 0
         other_share = votes[:, :k].max(axis=1) / record.protocol.resamples
         other = np.where(other_share > 0, votes[:, :k].argmax(axis=1), k)
-    key = {"row": customers.rows[order]} if customers.ids is None else {"id": tidy(customers.ids)}
     columns = {
         "segment": names.gather(own),
         "stay_share": stay,
@@ -65,7 +65,46 @@ def customer_table(record: Record, rows: Rows) -> pl.DataFrame:
         after = rows.placed.of_first(customers)[order]
         columns["later_segment"] = pl.Series([*rows.placed.names, None, None]).gather(after)
         columns["gone"] = after == ABSENT
-    return pl.DataFrame(key | columns, nan_to_null=True)
+    audited = pl.DataFrame(columns, nan_to_null=True)
+    numbers = np.r_[customers.rows[order], np.array(customers.dropped_rows, customers.rows.dtype)]
+    key = pl.Series("row", numbers) if (ids := customers.all_ids) is None else tidy(ids).alias("id")
+    table = pl.concat([audited, audited.clear(len(customers.dropped_rows))]).insert_column(0, key)
+    table = table.with_columns(dropped=np.arange(len(numbers)) >= len(own))
+    in_order = np.argsort(numbers, kind="stable")
+    return table[in_order] if customers.dropped_rows else table, numbers[in_order]
+
+
+def _frame(lines: list[dict[str, Any]], **kinds: Any) -> pl.DataFrame:
+    return pl.DataFrame(lines, schema=kinds)
+
+
+def solutions_table(record: Record) -> pl.DataFrame:
+    figures = dict.fromkeys(("weakest", "reference", "difference"), float)
+    kinds = {"flag": str, **figures, "reason": str, "structure": str, "borderline": bool}
+    return _frame([dict(each) for each in record.solutions], k=int, **kinds, resamples=int)
+
+
+def segments_table(record: Record) -> pl.DataFrame:
+    lines = [
+        dict(each, k=solution.k, segment=each.name, low=low, high=high)
+        for solution in record.solutions
+        for each in solution.segments
+        for low, high in [each.interval or (None, None)]
+    ]
+    figures = dict.fromkeys(("share", "value", "value_share", "recovery", "low", "high"), float)
+    return _frame(lines, k=int, segment=str, size=int, **figures, dissolved=int)
+
+
+def profiles_table(record: Record) -> pl.DataFrame:
+    lines = [
+        dict(own, k=solution.k, segment=segment.name, variable=name)
+        | {f"overall_{figure}": value for figure, value in record.overall[name]}
+        for solution in record.solutions
+        for segment in solution.segments
+        for name, own in segment.profile.items()
+    ]
+    figures = dict.fromkeys(("mean", "median", "overall_mean", "overall_median"), float)
+    return _frame(lines, k=int, segment=str, variable=str, **figures)
 
 
 def result_table(record: Record) -> pl.DataFrame:
@@ -138,42 +177,6 @@ def prepared_table(rows: Rows) -> pl.DataFrame:
     return pl.DataFrame(rows.space.inputs[rows.customers.source_order], orient="row")
 
 
-def read_data_table(
-    data: bytes, protocol: Protocol, name: str = "data.csv"
-) -> tuple[Table, Protocol]:
-    """The inverse of `data_table`, without the ids, and the protocol to check it by."""
-    count, named = len(protocol.variables), {}
-    try:
-        columns = pl.read_csv(data, has_header=False, infer_schema=False)[1:].get_columns()
-        rest = columns[count + bool(protocol.labels) :]
-        for role in filter(None, (protocol.value, protocol.weight)):
-            named[role] = rest.pop(0).cast(pl.Float64)
-        if protocol.labels:
-            named[protocol.labels] = restored(rest[0])
-        for place, variable in enumerate(protocol.variables):
-            cells = columns[place]
-            named[variable.name] = (
-                restored(cells) if variable.is_category else cells.cast(pl.Float64)
-            )
-    except (pl.exceptions.PolarsError, IndexError) as error:
-        raise refusal("damaged-file", file=name, detail=str(error)) from None
-    frame = pl.DataFrame({literal_name(name): column for name, column in named.items()})
-    return Table(frame, np.arange(2, frame.height + 2), name), protocol.replace(
-        id=None, missing_codes=(), set_apart=()
-    )
-
-
 def pairs_table(later: LaterFile) -> pl.DataFrame:
     """Customers count from 1 in both data files; 0 is a row that was dropped."""
     return pl.DataFrame(later.pairs + 1, ["data_row", "later_row"], orient="row")
-
-
-def read_pairs(data: bytes, first: Customers, later: Customers) -> np.ndarray:
-    try:
-        schema = {"data_row": pl.Int64, "later_row": pl.Int64}
-        pairs = pl.read_csv(data, schema=schema).fill_null(-1).to_numpy() - 1
-    except pl.exceptions.PolarsError as error:
-        raise refusal("damaged-file", file="later-pairs.csv", detail=str(error)) from None
-    if (pairs < DROPPED).any() or (pairs >= [len(first.rows), len(later.rows)]).any():
-        raise refusal("damaged-file", file="later-pairs.csv", detail="0 ≤ row ≤ n")
-    return pairs

@@ -13,12 +13,11 @@ from segaudit import limits
 from segaudit.checks import scoring
 from segaudit.checks.seal_history import seal_history
 from segaudit.customers.check import check
-from segaudit.customers.later import LaterFile, check_later, later_protocol
-from segaudit.customers.model import Customers
 from segaudit.errors import refusal, refuse_any
 from segaudit.evidence import tables
-from segaudit.evidence.bundle import MANIFEST, NAMES, manifest_bytes
+from segaudit.evidence.bundle import NAMES, manifest_bytes
 from segaudit.evidence.comparing import differences_beyond_noise, exact_differences
+from segaudit.evidence.stored import MANIFEST, ROW_FILES, stored_later, stored_rivals, stored_table
 from segaudit.files import PathLike, read_bytes, read_within
 from segaudit.messages import Language, Message, message
 from segaudit.protocol.migration import FORMAT
@@ -32,7 +31,7 @@ from segaudit.run import run_audit
 from segaudit.version import VERSION
 
 MOST_FILES, OTHER_FILE_BYTES = 50, 300_000_000
-_ROWS = ("data.csv", "prepared.csv", "later.csv", "later-pairs.csv")
+_ROWS = ("prepared.csv", *ROW_FILES)
 # Even the dullest table packs less tightly than this; a file built to fill memory packs tighter.
 MOST_PACKING, SMALL_BYTES = 400, 10_000_000
 _ZIP_ERRORS = (
@@ -53,14 +52,12 @@ class Verification:
     problems: tuple[Message, ...]
     conclusion: Message
     recomputed: bool = False
-    rivals: int = 0  # their columns are not in a bundle
 
     def __bool__(self) -> bool:
         return not self.problems
 
     def describe(self, lang: str = "en") -> list[str]:
-        limit = [message("verified-not-rivals")] if self.rivals else []
-        return [Language(lang)(each) for each in (*self.problems, self.conclusion, *limit)]
+        return [Language(lang)(each) for each in (*self.problems, self.conclusion)]
 
 
 def verify(
@@ -86,7 +83,7 @@ def verify(
         verdict=record.verdict or "–",
         version=record.versions.get("segaudit", "?"),
     )
-    return Verification((), conclusion, recomputed=True, rivals=len(record.rivals))
+    return Verification((), conclusion, recomputed=True)
 
 
 def _members(data: bytes, source: str) -> dict[str, bytes]:
@@ -189,34 +186,24 @@ def _is_exact(record: Record) -> bool:
     return published or record.versions.get("segaudit") == VERSION
 
 
-def _later_file(members: dict[str, bytes], first: Customers, protocol: Protocol) -> LaterFile:
-    table, own = tables.read_data_table(
-        members.get("later.csv", b""), later_protocol(protocol), "later.csv"
-    )
-    later = check_later(table, first, own, sealed=True)
-    pairs = tables.read_pairs(members.get("later-pairs.csv", b""), first, later)
-    return LaterFile(later, pairs).arranged(protocol)
-
-
 def _against_recomputation(
     members: dict[str, bytes], record: Record, threads: int | None, progress: Progress | None
 ) -> Iterator[Message]:
     # The same check as for any input: a forged bundle can hold any numbers, with matching digests.
-    customers, protocol = check(
-        *tables.read_data_table(members["data.csv"], record.protocol), sealed=True
-    )
+    customers, protocol = check(*stored_table(members, "data.csv", record.protocol), sealed=True)
     if customers.digest() != record.data_digest or protocol.k != record.protocol.k:
         yield message("verify-disagrees", file="data.csv")
         return
     refuse_any(recipe_for(protocol).problems(customers.variables))
-    later = _later_file(members, customers, record.protocol) if record.later else None
+    later = stored_later(members, customers, record.protocol) if record.later else None
     if later and record.later and later.digest != record.later.data_digest:
         yield message("verify-disagrees", file="later.csv")
         return
     again, rows = run_audit(
         customers.arranged(protocol),
         record.protocol,
-        later=later,
+        rivals=[(own.arranged(p), p) for own, p in stored_rivals(members, record.protocol)],
+        later=later and later.arranged(protocol),
         thread_count=threads,
         progress=progress,
     )

@@ -4,7 +4,7 @@ The catalogues are the TOML files beside this one. A placeholder's format says h
 
     {x}  text, or a number with separators     {x:q}  in quotation marks     {x:d}  plain digits
     {x:%}  a share as a percentage             {x:row|rows}  a count and its noun
-    {x:m}  the message with that code
+    {x:m}  the message with that code          {x:day}  a date               {x:t}  date and time
 
 A list is shown item by item, in the same format. With a closing &, "and" joins its last item;
 with a *, more of a long list is shown.
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 LANGUAGES = ("en", "de")
+IN_MEMORY = "(table)"  # stands where a file's name would
 LISTED, LISTED_IN_FULL = 8, 40
 _QUOTES = {"en": '"{}"', "de": "„{}“"}
 _GERMAN_DIGITS = str.maketrans(",.", ".,")
@@ -56,8 +57,8 @@ def catalogue() -> dict[str, dict[str, str]]:
 class Language(string.Formatter):
     """Call it with a message, or with a code and values, to get the sentence."""
 
-    def __init__(self, code: str = "en") -> None:
-        self.code = code
+    def __init__(self, code: str = "en", on_page: bool = False) -> None:
+        self.code, self.on_page = code, on_page
 
     def __call__(self, what: Message | str, /, **values: Any) -> str:
         what = what if isinstance(what, Message) else Message(what, values)
@@ -77,6 +78,10 @@ class Language(string.Formatter):
         if spec == "q":
             text = printable(str(value))
             return _QUOTES[self.code].format(text if len(text) <= 80 else text[:79] + "…")
+        if spec == "t":
+            return self("time", day=self.day(value), clock=value[11:16])
+        if spec == "day":
+            return self.day(value)
         if spec == "%":
             return self.percent(value)
         if "|" in spec:
@@ -108,8 +113,17 @@ class Language(string.Formatter):
 
     def percent(self, share: float, threshold: float | None = None) -> str:
         """Never 0% for something, nor 100% for less than all."""
-        decimals = 0
-        while 0 < share < 1 and round(100 * share, decimals) in (0, 100) and decimals < 6:
+        share, decimals, sign = round(share, 9), 0, "\u00a0%" if self.code == "de" else "%"
+        if 0 < share < 1e-4 or 1 - 1e-4 < share < 1:
+            return (
+                f"<\u00a0{self.number(0.01)}" if share < 0.5 else f">\u00a0{self.number(99.99)}"
+            ) + sign
+        while 0 < share < 1 and round(100 * share, decimals) in (0, 100):
             decimals += 1
-        text = self.figure(100 * share, threshold and 100 * threshold, decimals)
-        return text + ("\u00a0%" if self.code == "de" else "%")
+        return self.figure(100 * share, threshold and 100 * threshold, decimals) + sign
+
+    def day(self, iso: str) -> str:
+        return ".".join(iso[:10].split("-")[::-1]) if self.code == "de" else iso[:10]
+
+    def source(self, name: str) -> str:
+        return self("source-in-memory") if name == IN_MEMORY else name

@@ -26,6 +26,8 @@ def result_from_format_1(result: dict[str, Any]) -> dict[str, Any]:
         declared = {"scale": recipe["scale"], "method": result["protocol"]["method"]}
         return recipe | {"settings": {"variables": variables, **declared}}
 
+    first = result["solutions"][:1]
+    values = [segment["value"] for each in first for segment in each["segments"]] or [None]
     if delivered := result["delivered"]:
         delivered = delivered | {"recipes": list(map(with_settings, delivered["recipes"]))}
     return result | {
@@ -35,6 +37,8 @@ def result_from_format_1(result: dict[str, Any]) -> dict[str, Any]:
         "variants": [with_resamples(variant) for variant in result["variants"]],
         "reading": [_note_from_format_1(note) for note in result["reading"]],
         "dropped_value_share": None,
+        "scales": {},
+        "total_value": None if None in values else sum(values),
     }
 
 

@@ -177,6 +177,11 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
         ks = {"k": None} if steps["method"] == "rules" else {}  # rules give one k only
         return self.replace(**steps, **ks, rivals=None)
 
+    def for_rivals(self) -> list["Protocol"]:
+        """Each rival recipe is judged at the proposed k only."""
+        alone = self.replace(k=self.proposed, variants=()) if self.rivals else self
+        return [alone.with_recipe(rival) for rival in self.rivals]
+
     def for_variant(self, name: VariantName) -> "Protocol":
         """The protocol whose resamples a variant needs; `ari` scores the declared ones anew."""
         if name != "more-resamples":

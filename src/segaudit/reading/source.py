@@ -12,6 +12,7 @@ import numpy as np
 from segaudit import limits
 from segaudit.errors import refusal
 from segaudit.files import read_bytes, read_standard_input, read_within
+from segaudit.messages import IN_MEMORY
 from segaudit.protocol.row_numbers import spans
 from segaudit.protocol.sections import Reading
 from segaudit.reading import typed
@@ -67,7 +68,7 @@ def source_name(data: Any) -> str:
     """Only a file's name is recorded: results travel, and folders are nobody's business."""
     if isinstance(data, str | os.PathLike):
         return os.fsencode(os.path.basename(data)).decode(errors="replace")
-    return data.name if isinstance(data, NamedFile) else typed.IN_MEMORY
+    return data.name if isinstance(data, NamedFile) else IN_MEMORY
 
 
 def _read(data: Any, source: str, reading: Reading, wanted: Wanted) -> Grid | Table:

@@ -13,10 +13,9 @@ import numpy as np
 import polars as pl
 
 from segaudit.errors import refusal
-from segaudit.messages import message
+from segaudit.messages import IN_MEMORY, message
 from segaudit.reading.table import Table, allowed_width, as_text, distinct_names, literal_name
 
-IN_MEMORY = "(table)"
 _UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 # Otherwise polars refuses a whole table for one column whose time zone is an offset like +05:30.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")

@@ -1,10 +1,12 @@
-"""The command that repeats an audit, quoted for a POSIX shell."""
+"""The command that repeats an audit, quoted for a POSIX shell or for PowerShell."""
 
+import os
+import re
 import shlex
 from dataclasses import dataclass
 
+from segaudit.messages import IN_MEMORY
 from segaudit.protocol.model import Protocol
-from segaudit.reading.typed import IN_MEMORY
 from segaudit.result import Record
 
 _NOT_OPTIONS = ("variables", "clusterer", "format")
@@ -31,7 +33,17 @@ def fits_in_options(protocol: Protocol) -> bool:
     return plain and all(variable.factor == 1 for variable in protocol.variables)
 
 
-def audit_command(protocol: Protocol, paths: Paths) -> str:
+def _for_powershell(words: list[str]) -> str:
+    """It takes curly quotation marks for straight ones, and a comma for a list."""
+    doubled = (re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) for word in words)
+    return " ".join(
+        w if re.fullmatch(r"(--)?[\w./\\][\w./\\:-]*", w) else f"'{w}'" for w in doubled
+    )
+
+
+def audit_command(protocol: Protocol, paths: Paths, windows: bool = os.name == "nt") -> str:
+    join = _for_powershell if windows else shlex.join
+
     def file(name: str) -> str:
         return "FILE" if name == IN_MEMORY else f"./{name}" if name[1:] and name[0] == "-" else name
 
@@ -40,7 +52,7 @@ def audit_command(protocol: Protocol, paths: Paths) -> str:
         others += [option, file(name)] if name else []
     if not fits_in_options(protocol):
         # The bundle holds the protocol, and `init` writes it.
-        return shlex.join([*words, "--protocol", "protocol.toml", *others])
+        return join([*words, "--protocol", "protocol.toml", *others])
     for variable in protocol.variables:
         words += [
             "--var" if variable.transform == "none" else f"--{variable.transform}",
@@ -57,4 +69,4 @@ def audit_command(protocol: Protocol, paths: Paths) -> str:
             words.append(option)
         else:
             words += [option, ",".join(map(str, value)) if isinstance(value, list) else str(value)]
-    return shlex.join([*words, *others])
+    return join([*words, *others])

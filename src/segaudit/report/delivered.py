@@ -57,4 +57,4 @@ def _on_rivals(record: Record, say: Language) -> Iterator[str]:
     for settings, judged in zip(record.protocol.rivals, record.rivals, strict=False):
         recipe = recipe_in_words(record.protocol.with_recipe(settings), say)
         weakest = say.figure(judged.weakest, record.protocol.min_recovery)
-        yield say("rival", recipe=recipe, flag=judged.flag, weakest=weakest)
+        yield say("rival", recipe=recipe, flag=f"flag-{judged.flag}", weakest=weakest)

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from segaudit.messages import Language, message
+from segaudit.messages import Language, Message, message
+from segaudit.recipes.matching import LEAST_PER_SEGMENT
 from segaudit.report.command import Paths, audit_command, fits_in_options
 from segaudit.report.decision import DECISIONS, Decision, candidates, kind, outcome
 from segaudit.report.delivered import how_made, segment_match
 from segaudit.report.diagnosis import diagnosis_in_words
-from segaudit.report.later import later_in_words, later_table
+from segaudit.report.later import later_in_words
 from segaudit.report.recipe import recipe_in_words
 from segaudit.report.rules import on_borders, rules_in_words
+from segaudit.report.stakes import Stakes
 from segaudit.result import (
     Destinations,
     Judgement,
@@ -23,6 +25,21 @@ from segaudit.result import (
 )
 
 _CHOICE = ("read-all-columns", "left-out")
+_ROUTINE = (
+    *("read-text", "read-sheet", "read-parquet", "read-spss", "read-sas", "read-memory"),
+    *("read-decimal-point", "read-decimal-comma", "read-titles", "read-answers", "read-account"),
+    *("read-filled", "read-empty-rows"),
+)
+MOST_ON_PAGE_ONE = 3
+# With one of these, even a stable result may mean nothing.
+_UNDOING = (
+    *("caution-answer-style", "caution-id", "caution-repeats-labels", "caution-dominant"),
+    *("caution-copies-apart", "caution-level-shift", "caution-later-not-compared"),
+)
+
+
+def _flag_code(flag_or_verdict: str | None) -> str:
+    return f"flag-{flag_or_verdict}".replace("PROPOSED_SEGMENTATION_", "")
 
 
 def _short(names: list[str]) -> bool:
@@ -43,6 +60,7 @@ class Findings:
     record: Record
     say: Language
     paths: Paths | None = None
+    least_reproduced = LEAST_PER_SEGMENT
 
     @cached_property
     def case(self) -> str:
@@ -57,11 +75,12 @@ class Findings:
         return self.decision.tone
 
     @property
+    def stakes(self) -> Stakes:
+        return Stakes(self.record, self.say)
+
+    @property
     def failing(self) -> list[Segment]:
-        listed = self.record.judged.segments if self.record.judged else ()
-        return [
-            segment for segment in listed if segment.recovery < self.record.protocol.min_recovery
-        ]
+        return self.stakes.failing
 
     @property
     def headline(self) -> str:
@@ -77,13 +96,28 @@ class Findings:
         return self.say.figure(value, self.record.protocol.min_recovery)
 
     def three(self, judgement: Judgement) -> dict[str, str]:
-        reference, difference, say = judgement.reference, judgement.difference, self.say
-        least = self.record.protocol.min_difference
-        return {
-            "weakest": self.recovery(judgement.weakest),
-            "reference": "–" if reference is None else say.figure(reference),
-            "difference": "–" if difference is None else say.figure(difference, least),
-        }
+        """Rounded so that they subtract, and so that each stays on its side of its threshold."""
+        reference, difference, protocol = (
+            judgement.reference,
+            judgement.difference,
+            self.record.protocol,
+        )
+        if reference is None or difference is None:
+            return {
+                "weakest": self.recovery(judgement.weakest),
+                "reference": "–",
+                "difference": "–",
+            }
+
+        def sides(weakest: float, lead: float) -> tuple[bool, bool]:
+            return weakest >= protocol.min_recovery, lead >= protocol.min_difference
+
+        for decimals in range(2, 13):
+            one, other = round(judgement.weakest, decimals), round(reference, decimals)
+            shown = {"weakest": one, "reference": other, "difference": round(one - other, decimals)}
+            if sides(one, shown["difference"]) == sides(judgement.weakest, difference):
+                break
+        return {name: self.say.number(figure, decimals) for name, figure in shown.items()}
 
     @property
     def figures(self) -> list[Figure]:
@@ -117,32 +151,67 @@ class Findings:
         return bool(interval and threshold is not None and interval[0] < threshold <= interval[1])
 
     @property
-    def details(self) -> list[str]:
-        """What has to be read together with the verdict."""
+    def alerts(self) -> list[str]:
+        """What limits the verdict, and must be read with it."""
         record, say = self.record, self.say
         sentences = [
-            say("detail-reversed", name=v.name, verdict=v.verdict)
+            say("detail-reversed", name=f"choice-variants-{v.name}", flag=_flag_code(v.verdict))
             for v in record.variants
             if v.reverses
         ]
         if record.dropped_rows:
             sentences.append(self._on_dropped())
-        sentences += [say(note) for note in record.reading if note.code == "read-filled"]
-        if record.judged:
-            sentences += self._on_judged(record.judged)
+        return sentences + [say(note) for note in record.reading if note.code == "read-filled"]
+
+    @cached_property
+    def cautions(self) -> list[Message]:
+        """One on answer style stands for all k."""
+        listed = self.record.cautions
+        others = [each for each in listed if each.code != "caution-answer-style"]
+        if not (styles := [each.values for each in listed if each not in others]):
+            return others
+        ks, least = [each["k"] for each in styles], min(each["share"] for each in styles)
+        return [message("caution-answer-style", k=ks, share=math.floor(100 * least) / 100), *others]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The cautions that can undo the result, and the alerts."""
+        undoing = [each for each in self.cautions if each.code in _UNDOING][:MOST_ON_PAGE_ONE]
+        return [*map(self.say, undoing), *self.alerts]
+
+    @property
+    def other_cautions(self) -> list[str]:
+        return [text for text in map(self.say, self.cautions) if text not in self.warnings]
+
+    @property
+    def stake(self) -> list[str]:
+        if not (self.failing and self.record.judged):
+            return []
+        holding = [each for each in self.record.judged.segments if each not in self.failing]
+        pairs = ("failing", self.failing), ("holding", holding)
+        return [self._on_segments(which, listed) for which, listed in pairs if listed]
+
+    @property
+    def main_reasons(self) -> list[str]:
+        record, say = self.record, self.say
+        sentences = list(self._on_flag(record.judged)) if record.judged else []
         sentences += [*on_borders(record, say), *how_made(record, say)]
-        if record.verdict is None:
-            sentences.append(say("detail-open"))
-        return sentences
+        return sentences + [say("detail-open")] * (record.verdict is None)
+
+    @property
+    def reasons(self) -> list[str]:
+        judged = self.record.judged
+        return [*(self._on_judged(judged) if judged else ()), *self.main_reasons]
 
     def _on_dropped(self) -> str:
         record, count = self.record, len(self.record.dropped_rows)
+        share = record.dropped_value_share
         return self.say(
-            "detail-dropped" if record.dropped_value_share is None else "detail-dropped-value",
+            "detail-dropped-value" if share is not None and 0 <= share <= 1 else "detail-dropped",
             count=count,
             share=count / (count + record.customers),
             value=record.protocol.value,
-            value_share=record.dropped_value_share,
+            value_share=share,
         )
 
     @property
@@ -154,32 +223,47 @@ class Findings:
     def reading(self) -> list[str]:
         notes = [note for note in self.record.reading if note.code not in _CHOICE]
         if later := self.record.later:
-            notes += [message("in-later-file", file=later.source), *later.reading]
+            notes += [message("in-later-file", file=self.say.source(later.source)), *later.reading]
         return list(map(self.say, notes))
 
-    def _on_judged(self, judged: Solution) -> Iterator[str]:
-        say, protocol = self.say, self.record.protocol
+    @property
+    def notable_reading(self) -> list[str]:
+        """Without what only confirms that the file was read as anyone would expect."""
+        later = self.record.later.reading if self.record.later else ()
+        own, other = (
+            [n for n in notes if n.code not in (*_CHOICE, *_ROUTINE)]
+            for notes in (self.record.reading, later)
+        )
+        if other and self.record.later:
+            own += [
+                message("in-later-file", file=self.say.source(self.record.later.source)),
+                *other,
+            ]
+        return list(map(self.say, own))
+
+    def _on_flag(self, judged: Solution) -> Iterator[str]:
+        say, protocol, flag = self.say, self.record.protocol, _flag_code(judged.flag)
         if judged.borderline and protocol.max_resamples:
-            yield say("detail-on-threshold", flag=judged.flag, resamples=judged.resamples)
+            yield say("detail-on-threshold", flag=flag, resamples=judged.resamples)
         elif judged.borderline:
-            yield say("detail-unsettled", flag=judged.flag)
+            yield say("detail-unsettled", flag=flag)
         elif judged.resamples > protocol.resamples:
             yield say("detail-settled", declared=protocol.resamples, resamples=judged.resamples)
-        if self.failing:
-            weakest = min(self.failing, key=lambda segment: segment.recovery)
-            code = "detail-dissolves" if weakest.dissolved else "detail-blurs"
-            yield say(code, name=weakest.name, count=weakest.dissolved, resamples=judged.resamples)
-            yield self._on_segments("failing", self.failing)
-            if holding := [each for each in judged.segments if each not in self.failing]:
-                yield self._on_segments("holding", holding)
-        if judged.reason in ("rules", "weak-segment"):
-            return
         if judged.reason == "gap":
             yield say(
                 "detail-gap-carries",
                 **self.three(judged),
                 threshold=say.threshold(protocol.min_difference),
             )
+
+    def _on_judged(self, judged: Solution) -> Iterator[str]:
+        say = self.say
+        if self.failing:
+            weakest = min(self.failing, key=lambda segment: segment.recovery)
+            code = "detail-dissolves" if weakest.dissolved else "detail-blurs"
+            yield say(code, name=weakest.name, count=weakest.dissolved, resamples=judged.resamples)
+        if judged.reason in ("rules", "weak-segment"):
+            return
         if judged.pairs_without_gap is None:
             yield say("detail-no-space" if judged.within_ss is None else "detail-gap-abstains")
         elif pairs := self.pairs_without_gap:
@@ -187,16 +271,9 @@ class Findings:
             yield say(code, pairs="; ".join(pairs), count=len(pairs), all=math.comb(judged.k, 2))
 
     def _on_segments(self, which: str, listed: list[Segment]) -> str:
-        say, names = self.say, [segment.name for segment in listed]
-        valued = listed[0].value_share is not None
-        stake = say(
-            "stake-value" if valued else "stake",
-            size=sum(segment.size for segment in listed),
-            share=sum(segment.value_share or 0 for segment in listed),
-            value=self.record.protocol.value,
-        )
+        names = [segment.name for segment in listed]
         code = f"detail-{which}" if _short(names) else f"detail-{which}-many"
-        return say(code, names=names, count=len(names), stake=stake)
+        return self.say(code, names=names, count=len(names), stake=self.stakes.in_words(listed))
 
     @property
     def pairs_without_gap(self) -> list[str]:
@@ -236,7 +313,7 @@ class Findings:
     def next_steps(self) -> list[str]:
         record, say = self.record, self.say
         steps = [say(f"next-{self.decision.next_step}")]
-        if reversing := [variant.name for variant in record.variants if variant.reverses]:
+        if reversing := [f"choice-variants-{v.name}" for v in record.variants if v.reverses]:
             steps.append(say("next-reversed", names=reversing))
         if self.decision.next_step in ("unstable", "threshold"):
             steps.append(say("next-diagnosed" if record.diagnosis else "next-diagnose"))
@@ -260,10 +337,6 @@ class Findings:
     @property
     def later(self) -> list[str]:
         return later_in_words(self.record, self.say)
-
-    @property
-    def later_table(self) -> list[list[str]]:
-        return later_table(self.record, self.say)
 
     @property
     def diagnosis(self) -> list[str]:
@@ -311,16 +384,12 @@ class Findings:
             customers=self.record.customers,
             variables=len(protocol.variables),
             resamples=max((each.resamples for each in solutions), default=0),
-            method=protocol.clusterer or f"{protocol.method}",
-            preset=protocol.preset,
+            method=self.say(f"choice-method-{protocol.method}"),
         )
 
     def flag(self, judgement: Judgement) -> str:
-        return (
-            self.say("flag-borderline", flag=judgement.flag)
-            if judgement.borderline
-            else judgement.flag
-        )
+        flag = _flag_code(judgement.flag)
+        return self.say("flag-borderline", flag=flag) if judgement.borderline else self.say(flag)
 
     def in_short(self, solution: Solution) -> str:
         if solution is self.record.judged and self.case == "threshold":

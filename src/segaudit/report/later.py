@@ -46,25 +46,6 @@ def later_in_words(record: Record, say: Language) -> list[str]:
     return [segments, members, say(f"later-{advice}"), *dropped]
 
 
-def later_table(record: Record, say: Language) -> list[list[str]]:
-    """The headings, and a line for each segment; nothing without a later period."""
-    if not record.later:
-        return []
-    heads = ("segment", "customers", "gone", "stayed", "by-chance", "returns")
-    lines = [
-        [
-            each.name,
-            say.number(each.size),
-            say.number(each.gone),
-            "–" if each.stayed is None else say.percent(each.stayed),
-            say.percent(each.by_chance),
-            say.figure(each.returns, record.protocol.min_recovery),
-        ]
-        for each in record.later.segments
-    ]
-    return [[say(f"head-{name}") for name in heads], *lines]
-
-
 def _overall(later: LaterPeriod) -> tuple[float, float]:
     """Of all who have a segment in both periods: the share that stayed, and what chance gives."""
     present = dict.fromkeys((each.name for each in later.segments), 0)

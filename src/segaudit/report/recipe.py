@@ -6,7 +6,11 @@ from segaudit.protocol.model import Protocol
 
 def recipe_in_words(protocol: Protocol, say: Language) -> str:
     terms = [
-        (v.name if v.transform == "none" or protocol.by_rules else f"{v.transform}({v.name})")
+        (
+            v.name
+            if v.transform == "none" or protocol.by_rules
+            else say(f"term-{v.transform}", name=v.name)
+        )
         + f" × {say.number(v.factor)}" * (v.factor != 1)
         for v in protocol.variables
     ]

@@ -15,6 +15,10 @@ WIDE, NARROW = 820, 360  # a page, and a phone
 LINE = 15  # the height of a line of text
 
 
+def colour(segment: int) -> str:
+    return COLOURS[segment % len(COLOURS)]
+
+
 def text_width(text: str, size: float = 12) -> float:
     """An upper estimate: the reader's font is not known."""
 
@@ -35,13 +39,17 @@ def wrapped(text: str, room: float, most: int = 2, size: float = 12) -> list[str
         return line
 
     lines: list[str] = []
-    for word in textwrap.wrap(printable(text[:300]), 1, break_long_words=False):
+    for word in textwrap.wrap(printable(text[:2000]), 1, break_long_words=False):
         joined = lines[-1] + " " * (not lines[-1].endswith("-")) + word if lines else word
         if lines and (len(lines) == most or text_width(joined, size) <= room):
             lines[-1] = joined
         else:
             lines.append(word)
     return [cut(line) for line in lines] or [""]
+
+
+def fits(text: str, room: float, most: int) -> bool:
+    return not any(line.endswith("…") for line in wrapped(text, room, most))
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,18 @@ class Canvas:
         """`y` is the middle of them all."""
         for number, line in enumerate(lines):
             self.text(x, y + LINE * (number - (len(lines) - 1) / 2), line, anchor, **more)
+
+    def paragraph(self, y: float, text: str, width: float, **more: Any) -> float:
+        """From the top at `y`, at the left edge. Gives the bottom."""
+        lines = wrapped(text, width, 6)
+        self.lines(0, y + LINE * len(lines) / 2, lines, **more)
+        return y + LINE * len(lines)
+
+    def key(self, y: float, names: list[str], width: float) -> float:
+        """For names that were too long for the chart, and stand there as numbers."""
+        for number, name in enumerate(names, start=1):
+            y = self.paragraph(y, f"{number} = {name}", width, fill=SOFT)
+        return y
 
     def finished(self, width: float, height: float, title: str) -> str:
         frame = {"xmlns": "http://www.w3.org/2000/svg", "viewBox": f"0 0 {width} {height:.0f}"}

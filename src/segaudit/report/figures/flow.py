@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from segaudit.messages import Language
-from segaudit.report.figures.canvas import COLOURS, GREY, LINE, SOFT, Canvas, wrapped
+from segaudit.report.figures.canvas import GREY, LINE, SOFT, Canvas, colour, fits, wrapped
 from segaudit.report.later import MovesTable
+from segaudit.result import Record, Split
 
 GAP, THINNEST = 6, 0.4
 
@@ -49,18 +50,19 @@ def ribbons(
         canvas.add("path", d=outline, fill=colours[i], fill_opacity="0.4")
 
 
-def moves_chart(table: MovesTable, say: Language, width: int) -> str:
+def moves_chart(table: MovesTable, say: Language, width: int) -> tuple[Canvas, float]:
     canvas, box, room = Canvas.blank(), 10, min(190, 0.34 * width)
     thick = table.counts * (260 / table.counts.sum())
+    names_fit = all(fits(name, room - 8, 3) for name in table.segments)
+    numbers = {} if names_fit else {name: f"{n}:" for n, name in enumerate(table.segments, 1)}
     columns, colours = [], []
     for names, axis, x in ((table.before, 1, room), (table.after, 0, width - room - box)):
         sizes, is_left = table.counts.sum(axis=axis), axis == 1
-        labels = [wrapped(name, room - 8) for name in names]
+        labels = [wrapped(numbers.get(name, name), room - 8, 3) for name in names]
         least = [LINE * (len(label) + 1) for label in labels]
         column = Column.of(x, 20, thick.sum(axis=axis), least)
         own = [
-            COLOURS[table.segments.index(name) % len(COLOURS)] if name in table.segments else GREY
-            for name in names
+            colour(table.segments.index(name)) if name in table.segments else GREY for name in names
         ]
         at, anchor = (x - 6, "end") if is_left else (x + box + 6, "start")
         title = say("head-first-period" if is_left else "head-later-period")
@@ -72,4 +74,45 @@ def moves_chart(table: MovesTable, say: Language, width: int) -> str:
         columns.append(column)
         colours.append(own)
     ribbons(canvas, columns[0], columns[1], box, thick, colours[0])
-    return canvas.finished(width, max(each.bottom for each in columns), say("title-later"))
+    return canvas, canvas.key(max(each.bottom for each in columns), list(numbers), width)
+
+
+def _shade(recovery: float, threshold: float) -> str:
+    """Red below the threshold and blue above it; the farther from it, the deeper."""
+    holds = recovery >= threshold
+    depth = (recovery - threshold) / (1 - threshold or 1) if holds else 2.5 * (threshold - recovery)
+    pale, deep = np.array(
+        [[214, 228, 241], [108, 160, 205]] if holds else [[250, 224, 217], [226, 128, 106]]
+    )
+    return "#{:02x}{:02x}{:02x}".format(*(pale + min(1.0, depth) * (deep - pale)).astype(int))
+
+
+def splits_chart(
+    record: Record, splits: list[Split], say: Language, width: int
+) -> tuple[Canvas, float]:
+    ks, least = [splits[0].k, *(each.next_k for each in splits)], record.protocol.min_recovery
+    canvas, per_customer = Canvas.blank(), 190 / record.customers
+    box = min(54.0, 0.8 * width / len(ks))
+    # Each segment stands near those that its members come from, so that few ribbons cross.
+    orders = [np.arange(ks[0])]
+    for split in splits:
+        counts = np.array(split.counts)[orders[-1]]
+        origins = np.arange(len(counts)) @ counts / np.maximum(counts.sum(axis=0), 1)
+        orders.append(np.argsort(origins, kind="stable"))
+    columns, shades = [], []
+    for x, k, order in zip(np.linspace(0, width - box, len(ks)), ks, orders, strict=True):
+        listed = [record[k].segments[place] for place in order]
+        heights = per_customer * np.array([each.size for each in listed])
+        columns.append(column := Column.of(x, 18, heights, [LINE] * k))
+        shades.append([_shade(each.recovery, least) for each in listed])
+        canvas.text(x + box / 2, 8, f"k = {k}" if box > 44 else str(k), "middle", fill=SOFT)
+        for n, segment in enumerate(listed):
+            height = max(heights[n], LINE)
+            top = column.middle(n) - height / 2
+            canvas.add("rect", x=x, y=top, width=box, height=float(height), fill=shades[-1][n])
+            recovery = say.figure(segment.recovery, least)[:4]  # cut, not rounded up to a pass
+            canvas.text(x + box / 2, column.middle(n), recovery, "middle")
+    for n, split in enumerate(splits):
+        thick = per_customer * np.array(split.counts)[orders[n]][:, orders[n + 1]]
+        ribbons(canvas, columns[n], columns[n + 1], box, thick, [GREY] * split.k)
+    return canvas, max(each.bottom for each in columns)

@@ -1,0 +1,69 @@
+"""What may be shown to people who may not see customers' rows."""
+
+from typing import Any, TypeVar
+
+from segaudit.protocol.settings import Frozen
+from segaudit.result import Profile, Record, Segment, Solution
+
+LEAST_SHOWN = 5
+Part = TypeVar("Part", bound=Frozen)
+
+
+def withheld(record: Record) -> Record:
+    """Without the values of any group of fewer than five customers.
+
+    The groups beside one are rounded, or its values could be had by subtraction.
+    """
+    changes: dict[str, Any] = {"solutions": tuple(map(_solution, record.solutions))}
+    delivered, later = record.delivered, record.later
+    if delivered and any(each.size < LEAST_SHOWN for each in delivered.segments):
+        listed = tuple(_with(s, value_share=_share(s.value_share)) for s in delivered.segments)
+        changes["delivered"] = _with(delivered, segments=listed)
+    if later and any(move.customers < LEAST_SHOWN for move in later.moves):
+        moves = tuple(
+            _with(move, value=rough(move.value) if move.customers >= LEAST_SHOWN else None)
+            for move in later.moves
+        )
+        changes["later"] = _with(later, moves=moves)
+    if len(record.dropped_rows) < LEAST_SHOWN:
+        changes["dropped_value_share"] = _share(record.dropped_value_share)
+    return _with(record, **changes)
+
+
+def has_small_segment(solution: Solution) -> bool:
+    return any(segment.size < LEAST_SHOWN for segment in solution.segments)
+
+
+def rough(value: float | None) -> float | None:
+    return None if value is None else float(f"{value:.3g}")
+
+
+def _share(share: float | None) -> float | None:
+    return None if share is None else round(share, 3)
+
+
+def _with(part: Part, **changes: Any) -> Part:
+    return part.model_copy(update=changes)
+
+
+def _solution(solution: Solution) -> Solution:
+    if not has_small_segment(solution):
+        return solution
+    segments, failing = tuple(map(_segment, solution.segments)), solution.failing_value_share
+    return _with(solution, segments=segments, failing_value_share=_share(failing))
+
+
+def _segment(segment: Segment) -> Segment:
+    def shown(value: float | None) -> float | None:
+        return rough(value) if segment.size >= LEAST_SHOWN else None
+
+    return _with(
+        segment,
+        value=shown(segment.value),
+        value_share=_share(segment.value_share),
+        centre=tuple(map(rough, segment.centre)) if segment.size >= LEAST_SHOWN else (),
+        profile={
+            name: Profile(mean=shown(each.mean), median=shown(each.median))
+            for name, each in segment.profile.items()
+        },
+    )

@@ -1,0 +1,27 @@
+"""Settings and their values in words."""
+
+from typing import Any
+
+from segaudit.messages import Language, catalogue
+from segaudit.protocol.model import Protocol
+
+_SHOWN_ELSEWHERE = {"format", "variables", "rules", "rivals", "title"}
+
+
+def value_in_words(name: str, value: Any, say: Language) -> str:
+    if isinstance(value, bool):
+        return say("choice-yes" if value else "choice-no")
+    if isinstance(value, list | tuple):
+        return ", ".join(value_in_words(name, each, say) for each in value)
+    if (code := f"choice-{name}-{value}") in catalogue():
+        return say(code)
+    return say.format_field(value, "d" if name in ("seed", "missing_codes") else "")
+
+
+def settings_in_words(protocol: Protocol, say: Language) -> dict[str, str]:
+    settings = protocol.model_dump(mode="json", exclude=_SHOWN_ELSEWHERE)
+    return {
+        say(f"setting-label-{name}"): value_in_words(name, value, say)
+        for name, value in settings.items()
+        if value not in (None, "", []) and value is not False
+    }
