@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT
 
-from segaudit.messages import LANGUAGES, Language, catalogue
+from segaudit.messages import LANGUAGES, Language, catalogue, cures, message
 
 SOURCE = ROOT / "src/segaudit"
 SAME_IN_BOTH = {
@@ -47,10 +47,12 @@ def test_every_code_in_the_source_is_in_the_catalogue():
                 used |= {choice.value for choice in choices if isinstance(choice, ast.Constant)}
     for file in SOURCE.rglob("*.html"):
         used |= set(re.findall(r'say\("([a-z-]+[a-z])"', file.read_text()))
-    script = (SOURCE / "web/static/page.js").read_text()
+    script = "".join(file.read_text() for file in (SOURCE / "web/static").glob("*.js"))
     used |= {
         f"page-{code}"
-        for code in re.findall(r'\b(?:text|button|heading|folded|own)\("([a-z-]+)"', script)
+        for code in re.findall(
+            r'\b(?:text|button|heading|folded|section|goTo)\("([a-z-]+)"', script
+        )
     }
     assert len(used) > 250
     assert used <= set(catalogue())
@@ -76,3 +78,18 @@ def test_a_figure_never_rounds_across_its_threshold(value, threshold):
 def test_numbers_follow_the_language(code, texts):
     say = Language(code)
     assert [say.figure(0.7496, 0.75), say.number(12345.5), say.percent(0.999)] == texts
+
+
+def test_on_the_page_no_sentence_names_an_option_that_has_a_control():
+    labelled = {code.removeprefix("setting-label-") for code in catalogue() if "-label-" in code}
+    for code, texts in catalogue().items():
+        if not code.startswith(("option-", "help-", "seal-with-search")):
+            options = re.findall(r"--([a-z][\w-]*)", " ".join(texts.values()))
+            assert not {*options, *(each.replace("-", "_") for each in options)} & labelled, code
+
+
+def test_a_setting_is_an_option_in_a_terminal_and_a_control_on_the_page():
+    found = message("missing-role", name="id", count=1, rows=["3"])
+    assert "with --missing drop." in Language("en")(found)
+    assert "„Fehlende Werte: diese Zeilen auslassen“" in Language("de", on_page=True)(found)
+    assert list(cures(found)) == [("missing", "drop")]

@@ -208,6 +208,7 @@ class SealEntry(Frozen):
     min_recovery: float
     min_difference: float
     changes: tuple[Message, ...]
+    verdict: str | None = None  # of an earlier audit under this seal, if it is known
 
 
 class Record(Frozen):

@@ -12,6 +12,7 @@ from segaudit.customers.check import check
 from segaudit.customers.finding import Finding, find
 from segaudit.customers.model import Customers
 from segaudit.errors import Refusal, refusal, refuse_any
+from segaudit.messages import Message, message
 from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
 from segaudit.protocol.seal import Fingerprint, SealedFile
 from segaudit.protocol.sections import Reading
@@ -154,12 +155,19 @@ def source_of(data: Any) -> Any:
     return data.table if isinstance(data, Rfm) else data
 
 
+def origin_of(data: Any) -> tuple[Message, ...]:
+    """How customers were made from transactions, if they were."""
+    return (message("rfm-origin"), *data.choices, *data.account) if isinstance(data, Rfm) else ()
+
+
 def load_table(data: Any, protocol: Protocol, labels: Any = None) -> tuple[Table, str | None]:
     """The table, joined with a second one that holds the labels if given; and that one's name."""
     if isinstance(data, Table):
         return data, None
     wanted = [name for name in protocol.columns if labels is None or name != protocol.labels]
     table = read_table(source_of(data), protocol, Wanted(wanted, protocol.id))
+    if isinstance(data, Rfm):
+        table = replace(table, source=data.name, notes=origin_of(data))
     if labels is None:
         return table, None
     if not protocol.id or not protocol.labels:

@@ -7,20 +7,10 @@ from segaudit.api import own_code
 from segaudit.api.inputs import Checked, load_table, sealed_file, source_of
 from segaudit.customers.later import LaterFile, check_later, later_protocol, paired
 from segaudit.errors import Refusal, refusal
-from segaudit.messages import message
+from segaudit.messages import IN_LATER_FILE, message
 from segaudit.protocol.model import Protocol
 from segaudit.protocol.seal import SealedFile
 from segaudit.reading.source import source_name
-
-_CURED_BY_ROWS_OR_SHEET = (
-    "ragged-rows",
-    "not-numbers",
-    "doubtful-rows",
-    "rows-above-header",
-    "no-such-row",
-    "unknown-sheet",
-    "which-sheet",
-)
 
 
 def require_id(declared: Protocol, later: Any) -> None:
@@ -42,8 +32,8 @@ def checked_later(
         customers = check_later(table, first.customers, protocol, bool(sealed))
     except Refusal as error:
         lead = message("in-later-file", file=source_name(source_of(data)))
-        options = any(problem.code in _CURED_BY_ROWS_OR_SHEET for problem in error.problems)
-        raise Refusal(lead, *error.problems, *[message("later-own-options")] * options) from None
+        problems = (message(p.code, **p.values | {IN_LATER_FILE: True}) for p in error.problems)
+        raise Refusal(lead, *problems) from None
     if protocol.takes_raw_rows:
         frame = own_code.raw_frame(source_of(data), table, customers, protocol)
         customers = replace(customers, frame=frame)

@@ -3,7 +3,15 @@
 import os
 from typing import Any
 
-from segaudit.api.inputs import Inputs, checked, from_keywords, load_table, paths_among, sealed_file
+from segaudit.api.inputs import (
+    Inputs,
+    checked,
+    from_keywords,
+    load_table,
+    origin_of,
+    paths_among,
+    sealed_file,
+)
 from segaudit.api.later import checked_later, require_id
 from segaudit.api.own_code import with_own_code
 from segaudit.customers.starter import starter_protocol
@@ -104,4 +112,6 @@ def seal_for(protocol: Protocol, inputs: Inputs, later: Any = None) -> Seal:
     require_id(protocol, later)
     read = checked(inputs, protocol)
     first = sealed_file(read.table, protocol, read.customers.digest())
-    return new_seal(read.protocol, first, checked_later(later, read, sealing=True)[1])
+    return new_seal(
+        read.protocol, first, checked_later(later, read, sealing=True)[1], origin_of(inputs.data)
+    )

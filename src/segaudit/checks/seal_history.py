@@ -21,6 +21,7 @@ def seal_history(lock: Lock | None) -> tuple[SealEntry, ...]:
                 min_recovery=protocol.min_recovery,
                 min_difference=protocol.min_difference,
                 changes=changes,
+                verdict=seal.verdict,
             )
         )
     return tuple(entries)

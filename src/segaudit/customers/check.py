@@ -7,6 +7,7 @@ import polars as pl
 
 from segaudit import limits
 from segaudit.customers.chooser import choose, chosen_variables, left_out
+from segaudit.customers.log import log_columns
 from segaudit.customers.model import Customers
 from segaudit.customers.roles import Roles
 from segaudit.customers.variables import Column, ColumnReader, value_problems
@@ -28,6 +29,8 @@ def check(
     problems = [*table.unknown(protocol.columns), *_double_roles(table, protocol)]
     reader, choice = ColumnReader(table, protocol), list[Message]()
     roles = Roles(table, reader, protocol)
+    if not sealed:
+        refuse_any(_as_a_log(table, protocol))
     if not protocol.variables:
         refuse_any(problems + roles.problems)
         choices = choose(table, reader, protocol, roles.labels)
@@ -133,6 +136,15 @@ def _described(table: Table, protocol: Protocol) -> Protocol:
         for v in protocol.variables
     ]
     return protocol.replace(variables=variables)
+
+
+def _as_a_log(table: Table, protocol: Protocol) -> Iterator[Message]:
+    """With an id, rows are whatever it tells apart, and repeats are refused anyway."""
+    if not protocol.id and (roles := log_columns(table, list(map(table.find, protocol.exclude)))):
+        count = table.cells[roles["id"]].drop_nulls().n_unique()
+        yield message(
+            "is-a-log", name=roles["id"], date=roles["date"], count=count, rows=len(table.rows)
+        )
 
 
 def _too_large(rows: int, protocol: Protocol) -> Iterator[Message]:

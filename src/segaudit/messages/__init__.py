@@ -5,6 +5,14 @@ The catalogues are the TOML files beside this one. A placeholder's format says h
     {x}  text, or a number with separators     {x:q}  in quotation marks     {x:d}  plain digits
     {x:%}  a share as a percentage             {x:row|rows}  a count and its noun
     {x:m}  the message with that code          {x:day}  a date               {x:t}  date and time
+    {x:setting}  the setting that is called x
+
+A setting that a sentence names becomes an option in a terminal, and a control's name on the page:
+
+    {@sheet}  the setting      {@missing=drop}  with a value      {@skip_rows=$x}  with the value x
+    {@sheet=*x}  the setting, for which the list x holds the choices
+
+On the page, CODE-on-page stands in for CODE if there is one.
 
 A list is shown item by item, in the same format. With a closing &, "and" joins its last item;
 with a *, more of a long list is shown.
@@ -13,6 +21,7 @@ with a *, more of a long list is shown.
 import re
 import string
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -20,6 +29,7 @@ from typing import Any
 
 LANGUAGES = ("en", "de")
 IN_MEMORY = "(table)"  # stands where a file's name would
+IN_LATER_FILE = "in_later_file"  # marks a message as about that file, which has its own settings
 LISTED, LISTED_IN_FULL = 8, 40
 _QUOTES = {"en": '"{}"', "de": "„{}“"}
 _GERMAN_DIGITS = str.maketrans(",.", ".,")
@@ -54,6 +64,22 @@ def catalogue() -> dict[str, dict[str, str]]:
     }
 
 
+def _setting(placeholder: str, values: dict[str, Any]) -> tuple[str, list[Any]]:
+    name, _, value = placeholder[1:].partition("=")
+    name = f"later_{name}" if values.get(IN_LATER_FILE) and name in ("sheet", "skip_rows") else name
+    if value.startswith("*"):
+        return name, values[value[1:]]
+    return name, [values[value[1:]] if value.startswith("$") else value or None]
+
+
+def cures(found: Message) -> Iterator[tuple[str, Any]]:
+    """The settings that a message names, each with the value that it suggests, if any."""
+    for _, placeholder, _, _ in string.Formatter().parse(catalogue()[found.code]["en"]):
+        if placeholder and placeholder.startswith("@"):
+            name, values = _setting(placeholder, found.values)
+            yield from ((name, value) for value in values)
+
+
 class Language(string.Formatter):
     """Call it with a message, or with a code and values, to get the sentence."""
 
@@ -62,7 +88,29 @@ class Language(string.Formatter):
 
     def __call__(self, what: Message | str, /, **values: Any) -> str:
         what = what if isinstance(what, Message) else Message(what, values)
-        return self.vformat(catalogue()[what.code][self.code], (), what.values)
+        texts = (self.on_page and catalogue().get(f"{what.code}-on-page")) or catalogue()[what.code]
+        return self.vformat(texts[self.code], (), what.values)
+
+    def get_field(self, field_name: str, args: Any, kwargs: Any) -> Any:
+        if not field_name.startswith("@"):
+            return super().get_field(field_name, args, kwargs)
+        name, values = _setting(field_name, kwargs)
+        value = values[0] if "*" not in field_name else None
+        if self.on_page:
+            return _QUOTES[self.code].format(self.setting(name, value)), field_name
+        joint = "=" if name == "missing_codes" and value != "none" else " "  # it may begin with -
+        return "--" + name.replace("_", "-") + (
+            "" if value is None else f"{joint}{value}"
+        ), field_name
+
+    def setting(self, name: str, value: Any = None) -> str:
+        """As the page labels it."""
+        label, choice = self(f"setting-label-{name}"), f"choice-{name}-{value}"
+        return (
+            label
+            if value is None
+            else f"{label}: {self(choice) if choice in catalogue() else value}"
+        )
 
     def format_field(self, value: Any, spec: str) -> str:
         if isinstance(value, list | tuple):
@@ -78,6 +126,11 @@ class Language(string.Formatter):
         if spec == "q":
             text = printable(str(value))
             return _QUOTES[self.code].format(text if len(text) <= 80 else text[:79] + "…")
+        if spec == "setting":
+            is_labelled = self.on_page and f"setting-label-{value}" in catalogue()
+            return (
+                _QUOTES[self.code].format(self.setting(value)) if is_labelled else printable(value)
+            )
         if spec == "t":
             return self("time", day=self.day(value), clock=value[11:16])
         if spec == "day":

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from numbers import Integral
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, PrivateAttr, model_validator
@@ -96,8 +95,9 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
                 given.setdefault("permutations", max(5, -(-int(resamples) // 20)))
                 given.setdefault("max_resamples", min(16 * int(resamples), limits.RESAMPLES))
         if "k" not in given and "labels" not in given and given.get("method") != "rules":
-            proposed = given.get("proposed")
-            given["k"] = [*DEFAULT_K, proposed] if isinstance(proposed, Integral) else DEFAULT_K
+            proposed = str(given.get("proposed")).strip()  # from the command line it is text
+            is_k = re.fullmatch("[0-9]{1,3}", proposed) and int(proposed) >= 2
+            given["k"] = [*DEFAULT_K, int(proposed)] if is_k else DEFAULT_K
         return given
 
     @model_validator(mode="after")

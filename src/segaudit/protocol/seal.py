@@ -40,10 +40,12 @@ class Seal(Frozen):
     data: Fingerprint
     audited_digest: str
     later: SealedFile | None = None
+    origin: tuple[Message, ...] = ()  # how the customers were made from transactions
+    verdict: str | None = None  # the page notes it afterwards, so the digest leaves it out
 
     @property
     def digest(self) -> str:
-        return _digest(self.model_dump(mode="json", exclude=None if self.later else {"later"}))
+        return _digest(self.model_dump(mode="json", exclude={"verdict"}, exclude_defaults=True))
 
 
 class Lock(Frozen):
@@ -87,7 +89,9 @@ def load_lock(protocol_path: PathLike) -> Lock | None:
     )
 
 
-def new_seal(protocol: Protocol, first: SealedFile, later: SealedFile | None = None) -> Seal:
+def new_seal(
+    protocol: Protocol, first: SealedFile, later: SealedFile | None, origin: tuple[Message, ...]
+) -> Seal:
     settings = protocol.model_dump(mode="json")
     return Seal(
         time=now(),
@@ -96,6 +100,7 @@ def new_seal(protocol: Protocol, first: SealedFile, later: SealedFile | None = N
         data=first.data,
         audited_digest=first.audited_digest,
         later=later,
+        origin=origin,
     )
 
 

@@ -23,6 +23,7 @@ from segaudit.reading.strays import without_strays
 from segaudit.reading.table import Table, Wanted
 
 STANDARD_INPUT = "-"
+_WORKBOOK_SIGNATURES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SAS_SIGNATURE = bytes(12) + bytes.fromhex("c2ea8160")
 
 
@@ -92,8 +93,17 @@ def _from_bytes(data: bytes, source: str, reading: Reading, wanted: Wanted) -> G
         return typed.read_parquet(data, source)
     if data.startswith((b"$FL2", b"$FL3", _SAS_SIGNATURE)):
         return typed.read_statistics_file(data, source, spss=data.startswith(b"$"))
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data.startswith(_WORKBOOK_SIGNATURES):
         from segaudit.reading.workbook import read_workbook
 
         return read_workbook(data, source, reading.sheet, wanted.names)
     return read_delimited(data, source, reading, () if reading.names else wanted.names)
+
+
+def sheet_names(path: os.PathLike[str]) -> list[str]:
+    """Empty unless it is a workbook that can be opened."""
+    from segaudit.reading.workbook import worksheets
+
+    with open(path, "rb") as file:
+        is_workbook = file.read(4).startswith(_WORKBOOK_SIGNATURES)
+    return worksheets(read_bytes(path, limits.FILE_BYTES)) if is_workbook else []

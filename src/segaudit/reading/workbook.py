@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from segaudit.errors import refusal
+from segaudit.errors import Refusal, refusal
 from segaudit.messages import message
 from segaudit.reading.far_cells import without_far_cells
 from segaudit.reading.grid import TOP_ROWS, Grid
@@ -31,6 +31,15 @@ def read_workbook(data: bytes, source: str, sheet: str | None, wanted: Sequence[
             return _grid(cells, notes + (message("read-far-cells", cells=far),) * bool(far))
     except _DAMAGE as error:
         raise refusal("damaged-file", file=source, detail=str(error)) from None
+
+
+def worksheets(data: bytes) -> list[str]:
+    try:
+        data = without_far_cells(data, "")[0] if data.startswith(b"PK") else data
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            return [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+    except (*_DAMAGE, Refusal):  # reading it will say what is wrong
+        return []
 
 
 def _chosen_sheet(

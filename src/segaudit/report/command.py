@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from dataclasses import dataclass
+from typing import Any
 
 from segaudit.messages import IN_MEMORY
 from segaudit.protocol.model import Protocol
@@ -33,6 +34,18 @@ def fits_in_options(protocol: Protocol) -> bool:
     return plain and all(variable.factor == 1 for variable in protocol.variables)
 
 
+def rfm_command(log: str, settings: dict[str, Any], output: str, later: str | None) -> str:
+    words = ["segaudit", "rfm", _file(log)]
+    for name, value in settings.items():
+        words += ["--" + name.replace("_", "-"), str(value)]
+    words += ["-o", output, *(["--later", later] if later else [])]
+    return (_for_powershell if os.name == "nt" else shlex.join)(words)
+
+
+def _file(name: str) -> str:
+    return "FILE" if name == IN_MEMORY else f"./{name}" if name[1:] and name[0] == "-" else name
+
+
 def _for_powershell(words: list[str]) -> str:
     """It takes curly quotation marks for straight ones, and a comma for a list."""
     doubled = (re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) for word in words)
@@ -44,12 +57,9 @@ def _for_powershell(words: list[str]) -> str:
 def audit_command(protocol: Protocol, paths: Paths, windows: bool = os.name == "nt") -> str:
     join = _for_powershell if windows else shlex.join
 
-    def file(name: str) -> str:
-        return "FILE" if name == IN_MEMORY else f"./{name}" if name[1:] and name[0] == "-" else name
-
-    words, others = ["segaudit", "audit", file(paths.data)], []
+    words, others = ["segaudit", "audit", _file(paths.data)], []
     for option, name in (("--labels-file", paths.labels), ("--later", paths.later)):
-        others += [option, file(name)] if name else []
+        others += [option, _file(name)] if name else []
     if not fits_in_options(protocol):
         # The bundle holds the protocol, and `init` writes it.
         return join([*words, "--protocol", "protocol.toml", *others])

@@ -14,6 +14,7 @@ from segaudit.report.diagnosis import diagnosis_in_words
 from segaudit.report.later import later_in_words
 from segaudit.report.recipe import recipe_in_words
 from segaudit.report.rules import on_borders, rules_in_words
+from segaudit.report.seals import earlier_tries, seals_in_words
 from segaudit.report.stakes import Stakes
 from segaudit.result import (
     Destinations,
@@ -159,6 +160,7 @@ class Findings:
             for v in record.variants
             if v.reverses
         ]
+        sentences += earlier_tries(record, say)
         if record.dropped_rows:
             sentences.append(self._on_dropped())
         return sentences + [say(note) for note in record.reading if note.code == "read-filled"]
@@ -224,7 +226,7 @@ class Findings:
         notes = [note for note in self.record.reading if note.code not in _CHOICE]
         if later := self.record.later:
             notes += [message("in-later-file", file=self.say.source(later.source)), *later.reading]
-        return list(map(self.say, notes))
+        return [text if text[-1] in ".:" else f"{text}." for text in map(self.say, notes)]
 
     @property
     def notable_reading(self) -> list[str]:
@@ -239,7 +241,7 @@ class Findings:
                 message("in-later-file", file=self.say.source(self.record.later.source)),
                 *other,
             ]
-        return list(map(self.say, own))
+        return [self.say(note) for note in own if not note.code.startswith(("rfm-", "ledger-"))]
 
     def _on_flag(self, judged: Solution) -> Iterator[str]:
         say, protocol, flag = self.say, self.record.protocol, _flag_code(judged.flag)
@@ -287,7 +289,9 @@ class Findings:
 
     @property
     def rules(self) -> list[str]:
-        return rules_in_words(self.record, self.say)
+        return rules_in_words(
+            self.record.protocol, self.record.borders.cuts if self.record.borders else {}, self.say
+        )
 
     @property
     def own_recipe(self) -> str:
@@ -359,22 +363,7 @@ class Findings:
 
     @property
     def seals(self) -> list[str]:
-        say = self.say
-        return [
-            " ".join(
-                [
-                    say(
-                        "seal-entry",
-                        time=seal.time,
-                        digest=seal.digest[:16],
-                        recovery=say.threshold(seal.min_recovery),
-                        difference=say.threshold(seal.min_difference),
-                    ),
-                    *map(say, seal.changes),
-                ]
-            )
-            for seal in self.record.seals
-        ]
+        return seals_in_words(self.record, self.say)
 
     @property
     def scope(self) -> str:

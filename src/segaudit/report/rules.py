@@ -4,28 +4,35 @@ from collections.abc import Iterator
 
 from segaudit.messages import Language, printable
 from segaudit.protocol.conditions import SUM, Rule, comparisons
+from segaudit.protocol.model import Protocol
 from segaudit.result import Record
 
 _SIGNS = {"<=": "≤", ">=": "≥"}
 
 
-def rules_in_words(record: Record, say: Language) -> list[str]:
+def rules_in_words(
+    protocol: Protocol, cuts: dict[str, tuple[float, ...]], say: Language
+) -> list[str]:
     """How each score is made, and then the rules in their order."""
-    if not record.protocol.by_rules:
+    if not protocol.by_rules:
         return []
-    cuts, lines = record.borders.cuts if record.borders else {}, []
-    for variable in (each for each in record.protocol.variables if each.steps):
+    lines = []
+    for variable in (each for each in protocol.variables if each.steps):
         shown = "; ".join(
-            map(say.amount if variable.score else say.number, cuts.get(variable.name, ()))
+            map(
+                say.amount if variable.score else say.number, cuts.get(variable.name, variable.cuts)
+            )
         )
         kind = "score-quantiles" if variable.score else "score-cuts"
         top = "score-low-is-top" if variable.reverse else "score-high-is-top"
         lines.append(say(kind, name=variable.name, steps=variable.steps, top=top, cuts=shown))
-    scored = {variable.name for variable in record.protocol.variables if variable.steps}
-    for rule in record.protocol.rules:
+        if variable.score and shown:
+            lines[-1] += " " + say("score-cuts-now", cuts=shown)
+    scored = {variable.name for variable in protocol.variables if variable.steps}
+    for rule in protocol.rules:
         when = say("and-also").join(_conditions(rule, scored, say))
         lines.append(say("rule-line" if when else "rule-otherwise", name=rule.segment, when=when))
-    return lines if record.protocol.rules else [*lines, say("rule-cells")]
+    return lines if protocol.rules else [*lines, say("rule-cells")]
 
 
 def _conditions(rule: Rule, scored: set[str], say: Language) -> Iterator[str]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from segaudit import limits
 from segaudit.errors import Refusal, refusal, refuse_any
-from segaudit.messages import Language, Message, message
+from segaudit.messages import IN_MEMORY, Language, Message, message
 from segaudit.protocol.transactions import RfmSettings
 from segaudit.reading.dates import read_dates
 from segaudit.reading.keys import by_distinct, key_problems, loosened, tidy
@@ -40,20 +40,25 @@ class Rfm:
     ledger: tuple[Entry, ...]
     total: Entry
     later: "Rfm | None" = None  # the second of two periods
+    name: str = IN_MEMORY  # what an audit calls the table
+
+    @property
+    def account(self) -> tuple[Message, ...]:
+        """The ledger in sentences. With the choices, it goes into seals and reports."""
+        return tuple(
+            message(
+                "ledger-rows" if each.what in _NO_AMOUNT else "ledger-line",
+                what=f"ledger-{each.what}",
+                rows=each.rows,
+                amount=each.amount,
+            )
+            for each in (*self.ledger, self.total)
+        )
 
     def describe(self, lang: str = "en") -> list[str]:
-        say = Language(lang)
-        entries = (
-            say(
-                "ledger-rows" if e.what in _NO_AMOUNT else "ledger-line",
-                what=f"ledger-{e.what}",
-                rows=e.rows,
-                amount=e.amount,
-            )
-            for e in (*self.ledger, self.total)
-        )
-        later = ["", *self.later.describe(lang)] if self.later else []
-        return [*map(say, self.choices), "", *entries, *later]
+        """The lines that `segaudit rfm` prints."""
+        say, later = Language(lang), ["", *self.later.describe(lang)] if self.later else []
+        return [*map(say, self.choices), "", *map(say, self.account), *later]
 
     def __repr__(self) -> str:
         return "\n".join(self.describe())

@@ -1,205 +1,238 @@
-"""One user's work: a file, its declaration, a run. It holds no rule of its own."""
+"""One user's way from a file to a verdict. It holds no rule of its own."""
 
+import secrets
 import threading
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from segaudit import example
 from segaudit.api.auditing import audit
-from segaudit.api.inputs import Inputs, checked, load_table
-from segaudit.api.preparing import rfm, seal_for
+from segaudit.api.inputs import Inputs, checked
+from segaudit.api.later import checked_later, require_id
+from segaudit.api.preparing import seal_for
 from segaudit.api.results import Result
-from segaudit.customers.chooser import choose
-from segaudit.customers.variables import ColumnReader
+from segaudit.customers.finding import Finding
 from segaudit.errors import Cancelled, Refusal, refusal
 from segaudit.files import write_text
 from segaudit.messages import Message, message
-from segaudit.protocol.model import Protocol
-from segaudit.protocol.seal import append_seal, lock_path
+from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
+from segaudit.protocol.seal import Lock, lock_path
 from segaudit.protocol.sections import Reading
 from segaudit.protocol.toml import load_protocol, protocol_text
 from segaudit.reading.source import NamedFile
-from segaudit.reading.table import Table, as_text
 from segaudit.resampling.progress import Progress
-from segaudit.transactions.rfm import Rfm
+from segaudit.web.form import OF_COLUMNS, Form, enter, reading_of, use_column
+from segaudit.web.tries import Tries
+from segaudit.web.upload import Preview, Upload, preview
 
-PREVIEW_ROWS = 4
+BUSY = ("checking", "running")
+# Entries of the form that steer the page or the call, and are no settings.
+_NOT_SETTINGS = ("knows_recipe", "diagnose")
+
+
+@dataclass(frozen=True)
+class Review:
+    protocol: Protocol
+    finding: Finding | None
+    notes: tuple[Message, ...]
+
+
+@dataclass(frozen=True)
+class Finished:
+    key: str  # a link to a download names it, so that it never gives another run's
+    result: Result
+    lock: Lock
+    commands: list[str]
 
 
 class Desk:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.protocol_path = folder, folder / "protocol.toml"
-        self.lock = threading.RLock()
-        self.file: NamedFile | None = None
-        self.rfm: Rfm | None = None
+        self.folder, self.lock, self._tries = folder, threading.RLock(), Tries()
+        # A request says which revision its tab shows, so that a stale tab changes nothing.
+        self.revision, self.step = 0, "file"
+        self.upload: Upload | None = None
+        self.form: Form = {}
+        self.review: Review | None = None
+        self.finished: Finished | None = None
         self.progress: Progress | None = None
-        self._forget()
-
-    def _forget(self) -> None:
-        self.step = "declare" if self.file else "file"
-        self.form: dict[str, Any] = {}
-        self.columns: list[dict[str, Any]] = []
-        self.notes: tuple[Message, ...] = ()
         self.problems: tuple[Message, ...] = ()
-        self.rows = 0
-        self.protocol: Protocol | None = None
-        self.result: Result | None = None
+        self.notice: Message | None = None
 
-    def _idle(self) -> NamedFile:
-        if self.step == "running":
+    def _idle(self) -> Upload:
+        if self.step in BUSY:
             raise refusal("web-busy")
-        if self.file is None:
+        if self.upload is None:
             raise refusal("web-no-file")
-        return self.file
+        return self.upload
 
-    def open(self, file: NamedFile | None) -> None:
-        """Begin anew. Seals stay on record for as long as the file does."""
-        if self.step == "running":
+    # ---- Files
+
+    def open(self, file: NamedFile, form: Form | None = None) -> None:
+        if self.step in BUSY:
             raise refusal("web-busy")
         for path in self.folder.iterdir():
-            if path.suffix != ".part" and (
-                file is None or path != file.path
-            ):  # .part: on its way in
+            if path.suffix != ".part" and path != file.path:  # a .part is on its way in
                 path.unlink()
-        self.file, self.rfm = file, None
-        self._forget()
-        if file:
-            self.read({})
-
-    def open_draft(self, draft: Path, name: str, kept_as: str = "upload") -> None:
-        self.open(None)
-        self.open(NamedFile(draft.replace(self.folder / kept_as), name))
-
-    def keep(self, form: dict[str, Any]) -> None:
-        if self.step == "declare":
-            self.form = form
+        self.upload, self.form, self.step = Upload(file), {}, "declare"
+        self.review = self.finished = None
+        self.read()
+        self.form = form or self.form
 
     def open_demo(self) -> None:
-        self.open(NamedFile(example.DATA, example.DATA.name))
-        self.form = load_protocol(example.PROTOCOL).departures()
+        form = load_protocol(example.PROTOCOL).departures()
+        self.open(NamedFile(example.DATA, example.DATA.name), form)
 
-    def read(self, form: dict[str, Any]) -> None:
-        """Read the file as the form says. Suggestions fill a form whose columns are new."""
-        file, before = self._idle(), [column["name"] for column in self.columns]
-        self.form, self.columns, self.notes = form, [], ()
-        reading = self._reading()
-        table = load_table(file, Protocol(**reading))[0]
-        suggested = self._describe(table, Protocol(**reading))
-        if before != [column["name"] for column in self.columns]:
-            self.form = reading | suggested
+    def attach_later(self, file: NamedFile | None) -> None:
+        upload = self._idle()
+        if upload.later_file:
+            Path(upload.later_file.path).unlink()
+        upload.later_file, self.review = file, None
 
-    def _reading(self) -> dict[str, Any]:
-        return {name: self.form[name] for name in Reading.model_fields if self.form.get(name)}
+    def read(self) -> None:
+        """As the form says. If that fails, all else stays as it was."""
+        upload = self._idle()
+        before, upload.preview = upload.preview, preview(upload.file, reading_of(self.form))
+        if before is None or before.names != upload.preview.names:
+            upload.made, upload.log_form = None, dict(upload.preview.log_roles)
+            self.step = "log" if upload.log_form else "declare"
+            self._suggest(upload.preview)
+        elif upload.made:
+            upload.make_customers(reading_of(self.form))
 
-    def _describe(self, table: Table, reading: Protocol) -> dict[str, Any]:
-        suggestions = choose(table, ColumnReader(table, reading), reading)
-        self.rows, self.notes = table.cells.height, table.notes
-        self.columns = [
-            {
-                "name": each.name,
-                "cells": as_text(table.cells[each.name].head(PREVIEW_ROWS))
-                .fill_null("")
-                .str.head(40)
-                .to_list(),
-                "remarks": [
-                    *(each.problems if each.role != "constant" else ()),
-                    *(
-                        []
-                        if each.role == "variable"
-                        else [message("web-why", why=f"why-{each.role}")]
-                    ),
-                ],
-            }
-            for each in suggestions
-        ]
-        labels = [each.name for each in suggestions if each.role == "labels"]
-        return {
-            # For delivered segments the transforms are the vendor's to name, not ours to improve.
-            "variables": [
-                {"name": e.name, "transform": "none" if labels else e.transform}
-                for e in suggestions
-                if e.role == "variable"
-            ],
-            "id": next((each.name for each in suggestions if each.usable_id), None),
-            # Of a cluster number and a segment name, the name usually comes last.
-            "labels": labels[-1] if labels else None,
-        }
+    def make_customers(self) -> None:
+        upload = self._idle()
+        is_first = upload.made is None
+        upload.make_customers(reading_of(self.form))
+        self.step, self.review = "declare", None
+        if is_first and upload.made_preview:
+            self._suggest(upload.made_preview)
+            # Monetary is frequency times basket, so it is what is at stake and no third variable.
+            use_column(self.form, "monetary", None, upload.made_preview.names)
+            self.form["value"] = "monetary"
 
-    def make_rfm(self, settings: dict[str, Any]) -> None:
-        file, output = self._idle(), self.folder / "customers.csv"
-        draft = output.with_suffix(".part")
-        made = rfm(file, output=draft, **self._reading() | settings)
-        self.open_draft(draft, output.name, output.name)
-        self.rfm = made
+    def take_as_customers(self) -> None:
+        upload = self._idle()
+        upload.made, self.step, self.review = None, "declare", None
+        if upload.preview:
+            self._suggest(upload.preview)
+            if customer := upload.preview.log_roles.get("id"):
+                use_column(self.form, customer, None, upload.preview.names)
+                self.form["exclude"] = customer
 
-    def review(self, form: dict[str, Any]) -> None:
-        file, self.form = self._idle(), form
-        self.back()
-        declared = Protocol(**form)
-        if not declared.variables:
+    def _suggest(self, shown: Preview) -> None:
+        self.form = {n: v for n, v in self.form.items() if n not in OF_COLUMNS} | shown.suggested
+
+    # ---- The form
+
+    def enter(self, name: str, value: Any, lang: str, column: str | None = None) -> None:
+        upload, self.review = self._idle(), None
+        if name in VARIABLE_OPTIONS or column:
+            names = upload.customers_preview.names if upload.customers_preview else []
+            use_column(self.form, str(column), name or None, names)
+        elif self.step == "log" and name not in Reading.model_fields:
+            enter(upload.log_form, name, value, lang)
+        else:
+            enter(self.form, name, value, lang)
+        if name in Reading.model_fields:
+            self.read()
+
+    def go_on(self) -> None:
+        """What the screen's main button does, once a cure has been entered."""
+        if self.step == "log":
+            self.make_customers()
+        elif self._idle().preview:
+            self.check()
+
+    def go(self, step: str) -> None:
+        """To any screen that has something to show. Nothing is discarded."""
+        if self.step in BUSY:
+            raise refusal("web-busy")
+        has = {"file": True, "log": self.upload, "declare": self.upload, "review": self.review}
+        if (has | {"result": self.finished}).get(step):
+            self.step = step
+
+    def _declared(self, upload: Upload) -> Protocol:
+        unused = [*_NOT_SETTINGS, *(Reading.model_fields if upload.made else ())]
+        if "labels" in self.form:
+            unused += ["proposed"] if self.form.get("knows_recipe") else ["proposed", "variables"]
+        settings = {name: value for name, value in self.form.items() if name not in unused}
+        if "variables" not in unused and not settings.get("variables"):
             raise refusal("web-no-variables")
-        read = checked(Inputs(file), declared)
-        customers, self.protocol = read.customers, read.protocol
-        self.rows, self.notes, self.step = len(customers.values), customers.reading, "review"
+        return Protocol(**settings)
 
-    def back(self) -> None:
-        self._idle()
-        self.step, self.result = "declare", None
+    # ---- The two long steps
 
-    def start(self) -> None:
-        file = self._idle()
-        if self.step != "review" or self.protocol is None:
+    def check(self) -> None:
+        upload = self._idle()
+        declared = self._declared(upload)
+        require_id(declared, upload.later)
+        wants_diagnosis = self.form.get("diagnose")
+
+        def work(progress: Progress) -> Callable[[], None]:
+            read = checked(Inputs(upload.customers), declared, progress=progress)
+            if wants_diagnosis and not read.protocol.proposed:
+                raise refusal("diagnose-needs-k")
+            checked_later(upload.later, read)
+            review = Review(read.protocol, read.finding, read.customers.reading)
+
+            def show() -> None:
+                self.review, self.step = review, "review"
+
+            return show
+
+        self._in_background("checking", work)
+
+    def start(self, commands: list[str]) -> None:
+        upload, diagnose = self._idle(), bool(self.form.get("diagnose"))
+        if self.step != "review" or self.review is None:
             raise refusal("web-review-first")
-        write_text(self.protocol_path, protocol_text(self.protocol))
-        self.step, self.progress = "running", Progress()
-        threading.Thread(
-            target=self._run, args=[file, self.protocol, self.progress], daemon=True
-        ).start()
+        protocol, key = self.review.protocol, secrets.token_hex(8)
 
-    def _run(self, file: NamedFile, protocol: Protocol, progress: Progress) -> None:
-        result: Result | None = None
-        problems: tuple[Message, ...] = (message("web-failed"),)
-        try:
-            if not protocol.find_recipe:  # a search cannot be sealed, and is marked exploratory
-                seal = seal_for(protocol, Inputs(file))
-                with self.lock:
-                    progress.check()  # after a cancel, the desk may hold another file
-                    append_seal(self.protocol_path, seal)
-            declared = protocol if protocol.find_recipe else self.protocol_path
-            result, problems = audit(file, protocol=declared, progress=progress), ()
-        except Refusal as refused:
-            problems = refused.problems
-        except Cancelled:
-            pass
-        finally:
+        def work(progress: Progress) -> Callable[[], None]:
+            seal = seal_for(protocol, Inputs(upload.customers), upload.later)
+            path = self.folder / f"{key}.toml"
             with self.lock:
-                if not progress.cancelled:
-                    self.result, self.problems = result, problems
-                    self.step = "result" if result else "declare"
+                progress.check()  # after a cancel, the desk may hold another file
+                lock = self._tries.lock_for(upload.digest, seal)
+                write_text(path, protocol_text(protocol))
+                write_text(lock_path(path), lock.text())
+            given: Form = {"later": upload.later, "diagnose": diagnose, "progress": progress}
+            result = audit(upload.customers, protocol=path, **given)
+
+            def show() -> None:
+                self._tries.add(upload.digest, lock, result.verdict)
+                self.finished, self.step = Finished(key, result, lock, commands), "result"
+
+            return show
+
+        self._in_background("running", work)
+
+    def _in_background(self, step: str, work: Callable[[Progress], Callable[[], None]]) -> None:
+        """`work` gives what is to be done to the desk, unless it was cancelled meanwhile."""
+        self.step, self.progress = step, (progress := Progress())
+
+        def run() -> None:
+            show = None
+            problems: tuple[Message, ...] = (message("web-failed"),)
+            try:
+                show, problems = work(progress), ()
+            except Refusal as refused:
+                problems = refused.problems
+            except Cancelled:
+                pass
+            finally:
+                with self.lock:
+                    if not progress.cancelled:
+                        self.step, self.problems = "declare", problems
+                        if show:
+                            show()
+
+        threading.Thread(target=run, daemon=True).start()
 
     def cancel(self) -> None:
-        """Takes effect at once; the run's thread ends at its next look at the switch."""
-        if self.step == "running" and self.progress:
+        """Takes effect at once; the thread ends at its next look at the switch."""
+        if self.step in BUSY and self.progress:
             self.progress.cancel()
-            self.step, self.problems = "declare", (message("web-cancelled"),)
-
-    def downloads(self) -> list[str]:
-        names = ["customers.csv"] if self.rfm else []
-        if self.result:
-            names += ["report.html", "bundle.zip", "bundle-without-rows.zip", "protocol.toml"]
-            names += ["protocol.lock"] * (not self.result.exploratory)
-            names += ["customer-table.csv"] * bool(self.result.protocol.followed_k)
-        return names
-
-    def download(self, name: str, lang: str) -> Path:
-        """`name` is one of `downloads`."""
-        if name == "protocol.lock":
-            return lock_path(self.protocol_path)
-        path, result = self.folder / name, self.result
-        if result and name == "report.html":
-            result.write_report(path, lang)
-        elif result and name.endswith(".zip"):
-            result.write_bundle(path, lang, rows=name == "bundle.zip")
-        elif result and name == "customer-table.csv":
-            result.write_customers(path)
-        return path
+            self.step, self.notice = "declare", message("web-cancelled")

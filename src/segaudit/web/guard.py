@@ -1,5 +1,6 @@
 """Only this machine's user, by way of the printed link, may talk to the page."""
 
+import re
 import secrets
 
 from starlette.requests import HTTPConnection
@@ -31,10 +32,13 @@ class Guard:
 
     def _allows(self, request: HTTPConnection) -> bool:
         host = request.headers.get("host")
+        # Scripts import each other by relative address, so theirs holds the token in its path.
+        in_path = re.fullmatch(r"/static/([^/]+)/[^/]+", request.scope["path"])
+        token = in_path[1] if in_path else request.query_params.get("token", "")
         return (
             host in self._hosts
             and request.headers.get("origin") in (None, f"http://{host}")
-            and secrets.compare_digest(request.query_params.get("token", "").encode(), self._token)
+            and secrets.compare_digest(token.encode(), self._token)
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
