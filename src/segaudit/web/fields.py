@@ -93,7 +93,7 @@ def _field(
     value = form.get(name, "")
     if kind == "text" and is_number(name) and not isinstance(value, str):
         value = str(value).replace(".", ",") if say.code == "de" else str(value)
-    blank = say("web-none")
+    blank = "" if kind == "text" and name not in (*_COLUMN_ROLES, *_LOG_ROLES) else say("web-none")
     if default not in (None, "", ()):
         blank = say("web-default", value=value_in_words(name, default, say))
     return {

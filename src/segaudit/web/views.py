@@ -76,7 +76,9 @@ def _form(desk: Desk, upload: Upload, say: Language) -> View:
             }
             for c in (shown.columns if shown else ())
         ],
-        "read": " ".join(notes[:1] if upload.made and not is_log else notes),
+        "read": " ".join(
+            [say("web-made", count=shown.rows)] if upload.made and shown and not is_log else notes
+        ),
         "reading": fields.reading_fields(upload, form, say),
         "fields": {"log": fields.log_fields(upload, say)}
         if is_log

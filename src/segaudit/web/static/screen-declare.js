@@ -26,7 +26,8 @@ function segments() {
   const { hasLabels, knowsRecipe, fields: groups } = session.state;
   const onchange = (event) => enter({ name: "knows_recipe", value: event.target.checked }, true);
   const how = hasLabels
-    ? [element("p", {}, text("will-find")), checkbox("knows-recipe", text("knows-recipe"), knowsRecipe, onchange)]
+    ? [element("p", {}, text("will-find")), checkbox("knows-recipe", text("knows-recipe"), knowsRecipe, onchange),
+       !knowsRecipe && actions(button("go-on-now", () => send("go-on"), "primary"))]
     : [element("p", {}, text("will-build")), fields(groups.own)];
   return [section("which-column", fields(groups.segments, true), how), (!hasLabels || knowsRecipe) && variables()];
 }
