@@ -108,6 +108,7 @@ def test_a_worker_killed_midway_changes_nothing(client):
 
 def test_an_unreachable_or_empty_cluster_is_a_clear_error(monkeypatch):
     monkeypatch.setattr(dask_workers, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(dask_workers, "WORKER_SECONDS", 1)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         assert "No Dask scheduler answers" in refused(
@@ -115,3 +116,10 @@ def test_an_unreachable_or_empty_cluster_is_a_clear_error(monkeypatch):
         )
     with LocalCluster(n_workers=0, **LOCAL) as empty:
         assert "no workers" in refused(segaudit.demo, scheduler=empty.scheduler_address)
+
+
+def test_an_adaptive_cluster_needs_no_worker_yet():
+    with LocalCluster(n_workers=0, **LOCAL) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        result = segaudit.demo(scheduler=cluster.scheduler_address, **QUICK)
+    assert result.solutions == segaudit.demo(**QUICK).solutions

@@ -147,7 +147,7 @@ def test_with_nowhere_to_cache_kernels_are_compiled_and_that_is_said():
         "demo", env=os.environ | {"HOME": blocked, "XDG_CACHE_HOME": blocked, "NUMBA_CACHE_DIR": ""}
     )
     assert NOT_STABLE in ran.stdout
-    assert "Compiling" in ran.stderr
+    assert "Preparing the program" in ran.stderr
 
 
 def test_a_missing_extra_names_its_command(monkeypatch):

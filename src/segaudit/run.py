@@ -74,7 +74,7 @@ def run_audit(
 
             # Some limits are global. Held here, they cannot be lifted by whichever fit ends first.
             stack.enter_context(one_thread_per_fit())
-        workers = _workers(stack, thread_count, scheduler)
+        workers = _workers(stack, thread_count, scheduler, progress)
         progress.check()
         outcome = seven_steps(customers, protocol, own, workers, progress, later)
         rows = _rows(customers, protocol, outcome, rivals)
@@ -167,13 +167,15 @@ def _rows(
     return Rows(customers, space, names, labels, votes, outcome.placed, partitions, rivals)
 
 
-def _workers(stack: ExitStack, thread_count: int | None, scheduler: Any) -> Workers:
+def _workers(
+    stack: ExitStack, thread_count: int | None, scheduler: Any, progress: Progress
+) -> Workers:
     if scheduler is None:
         return stack.enter_context(threads(thread_count))
     require_extra("dask")
     from segaudit.resampling.dask_workers import dask_workers
 
-    return stack.enter_context(dask_workers(scheduler))
+    return stack.enter_context(dask_workers(scheduler, progress))
 
 
 def _versions() -> dict[str, str]:

@@ -1,10 +1,10 @@
 """`segaudit.audit` and `segaudit.demo`."""
 
 import os
-import tomllib
-from typing import Any
+from typing import Any, Unpack
 
 from segaudit import example, limits
+from segaudit.api.documented import with_settings
 from segaudit.api.inputs import (
     GIVEN_LABELS,
     Inputs,
@@ -12,6 +12,7 @@ from segaudit.api.inputs import (
     from_keywords,
     paths_among,
 )
+from segaudit.api.keywords import AuditSettings
 from segaudit.api.later import require_id
 from segaudit.api.outputs import Outputs
 from segaudit.api.own_code import with_own_code
@@ -21,12 +22,14 @@ from segaudit.customers.finding import Finding, suggest
 from segaudit.errors import language, refusal
 from segaudit.evidence.stored import unpacked
 from segaudit.files import PathLike
+from segaudit.protocol.model import Protocol
 from segaudit.protocol.seal import as_sealed, load_lock, lock_path
 from segaudit.resampling.progress import Progress
 from segaudit.result import FoundRecipe, Record
 from segaudit.run import run_audit
 
 
+@with_settings(AuditSettings, Protocol)
 def audit(
     data: Any,
     *,
@@ -45,21 +48,40 @@ def audit(
     customers: PathLike | None = None,
     figures: PathLike | None = None,
     lang: str = "en",
-    **settings: Any,
+    **keywords: Unpack[AuditSettings],
 ) -> Result:
-    """Audit a segmentation. Raises `Refusal` with every cause found if the input will not do.
+    """Audit a segmentation: do its segments come back on resamples of the same customers?
 
-    `data` is a path, a pandas, polars or pyarrow table, or a 2-D array. Declare the audit either
-    by `settings` (any field of `Protocol`, such as `variables`, `k`, `proposed`, `labels`) or by
-    `protocol` (a `Protocol`, or the path of a TOML file, whose seal is then enforced).
-    `model` is a whole estimator that is refitted on raw rows; `clusterer` replaces k-means only.
-    `later` holds the same customers in a later period; it needs `id`.
-    With `diagnose`, a proposed segmentation that is not stable is searched for what would help.
+    Examples:
+      result = segaudit.audit("vendor.csv", labels="Segment", report="report.html")
+      result = segaudit.audit(frame, log=["recency"], var=["frequency"], proposed=4)
+      print(result.verdict, result[4].weakest)
+
+    It raises `Refusal`, with every cause found, if the input will not do.
+
+    Arguments:
+      data: A path, a pandas, polars or pyarrow table, a 2-D array, or the result of `rfm`.
+      protocol: A `Protocol`, or the path of a TOML file, in place of the settings below.
+          If the file was sealed, the seal is enforced.
+      labels_file: A second table that holds the column `labels`, joined on `id`.
+      later: The same customers in a later period. It needs `id`.
+      clusterer: An estimator, or a function f(rows, k), in place of k-means.
+      model: A whole estimator, such as a pipeline, that is refitted on the raw rows.
+      diagnose: If the proposed segments are not stable, try what might help.
+      threads: How many threads to use; by default one for each core.
+      scheduler: A Dask address or Client to run on. It is sent the variables.
+      progress: A `Progress`, to watch or cancel the run from another thread.
+      report, bundle, customers: Files to write: the report, the evidence, the customer table.
+      bundle_rows: False leaves the customers' rows out of the bundle.
+      figures: A folder to write the charts to.
+      lang: The language of those files, "en" or "de".
     """
     language(lang)
     if threads is not None and not (isinstance(threads, int) and 1 <= threads <= limits.THREADS):
         raise refusal("bad-threads", value=str(threads), most=limits.THREADS)
-    settings = {name: value for name, value in settings.items() if value is not None}
+    settings: dict[str, Any] = {
+        name: value for name, value in keywords.items() if value is not None
+    }
     if protocol is not None and settings:
         raise refusal("protocol-and-options", options=list(settings))
     labels, progress = None, progress or Progress()
@@ -135,5 +157,8 @@ def _with_finding(record: Record, finding: Finding | None) -> Record:
 
 
 def demo(**options: Any) -> Result:
-    """The synthetic 360-customer case. Takes the options of `audit`."""
-    return audit(example.DATA, **tomllib.loads(example.PROTOCOL.read_text("utf-8")) | options)
+    """The synthetic 360-customer case. It takes the arguments of `audit`.
+
+    Example: `segaudit.demo(proposed=3, report="report.html")`.
+    """
+    return audit(example.DATA, **example.settings(options.get("lang", "en")) | options)

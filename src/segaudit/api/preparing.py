@@ -1,8 +1,9 @@
 """What comes before an audit: `segaudit.rfm`, `segaudit.init` and `segaudit.seal`."""
 
 import os
-from typing import Any
+from typing import Any, Unpack
 
+from segaudit.api.documented import with_settings
 from segaudit.api.inputs import (
     Inputs,
     checked,
@@ -12,6 +13,7 @@ from segaudit.api.inputs import (
     paths_among,
     sealed_file,
 )
+from segaudit.api.keywords import AuditSettings, LogSettings
 from segaudit.api.later import checked_later, require_id
 from segaudit.api.own_code import with_own_code
 from segaudit.customers.starter import starter_protocol
@@ -30,16 +32,30 @@ from segaudit.resampling.progress import Progress
 from segaudit.transactions.rfm import Rfm, make_rfm
 
 
+@with_settings(LogSettings, RfmSettings, "about-rfm")
 def rfm(
-    data: Any, *, output: PathLike | None = None, later: PathLike | bool = False, **settings: Any
+    data: Any,
+    *,
+    output: PathLike | None = None,
+    later: PathLike | bool = False,
+    **settings: Unpack[LogSettings],
 ) -> Rfm:
-    """Turn transactions into customers. `settings` are `id`, `date`, `amount` and the others of
-    `segaudit rfm`. The result can be handed to `audit`; its `table` is a polars DataFrame.
+    """Turn a transaction log into one row for each customer: recency, frequency and amounts.
 
-    With `later` (a path, or True), the log is cut into two periods of equal length, and the
-    result's `later` holds the second.
+    Example:
+      made = segaudit.rfm("log.csv", id="customer", date="date", amount="amount", later=True)
+      segaudit.audit(made, later=made.later, id="id", exclude="monetary", proposed=3)
+
+    Arguments:
+      data: A path or a table, as for `audit`.
+      output: A CSV file to write the customers to.
+      later: A path, or True, to cut the log into two periods of equal length.
+
+    In the result, `table` is a polars DataFrame, `ledger` accounts for every row and amount of the
+    log, and `later` is the second period. The result can be handed to `audit`.
     """
-    declared = RfmSettings(**{name: value for name, value in settings.items() if value is not None})
+    given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+    declared = RfmSettings(**given)
     if declared.split and not later:
         raise refusal("split-needs-later")
     outputs = [output, None if isinstance(later, bool) else later]
@@ -53,6 +69,7 @@ def rfm(
     return customers
 
 
+@with_settings(AuditSettings, Protocol)
 def init(
     data: Any,
     output: PathLike | None = None,
@@ -62,14 +79,19 @@ def init(
     model: Any = None,
     lang: str = "en",
     progress: Progress | None = None,
-    **settings: Any,
+    **settings: Unpack[AuditSettings],
 ) -> tuple[str, list[str]]:
-    """A commented protocol for `data`, as TOML, and the remarks that stand at its top."""
+    """Suggest a protocol for `data`. Gives its commented TOML, and the remarks at its top.
+
+    Example: `segaudit.init("vendor.csv", "protocol.toml", labels="Segment")`.
+
+    `output` is the file to write, which must not exist yet. All else is as for `audit`.
+    """
     say = language(lang)
     check_outputs([output], paths_among(data, labels_file))
     if output and os.path.exists(output):  # it may hold declarations that were typed by hand
         raise refusal("output-exists", file=str(output))
-    declared, own = with_own_code(from_keywords(settings), clusterer, model)
+    declared, own = with_own_code(from_keywords(dict(settings)), clusterer, model)
     reasons: list[Message] = []
     if not declared.takes_raw_rows and not (declared.searches and declared.id):
         declared, reasons = starter_protocol(load_table(data, declared, labels_file)[0], declared)
@@ -99,7 +121,9 @@ def seal(
 ) -> Lock:
     """Bind a protocol file to this data, and to `later`, `clusterer` or `model` if given.
 
-    The lock file beside the protocol keeps every earlier seal.
+    Example: `segaudit.seal("protocol.toml", "vendor.csv")`.
+
+    It writes a lock file beside the protocol, which keeps every earlier seal, and returns it.
     """
     declared, own = with_own_code(load_protocol(protocol), clusterer, model)
     check_outputs([lock_path(protocol)], paths_among(protocol, data, labels_file, later))

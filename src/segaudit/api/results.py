@@ -135,6 +135,10 @@ class Result(Record):
         return f'<iframe sandbox title="segaudit" style="{_FRAME}" srcdoc="{page}"></iframe>'
 
 
+# `help` shows only a class's own docstring.
+Result.__doc__ = f"{Result.__doc__}\n    {Record.__doc__}"
+
+
 def _as(backend: str, table: pl.DataFrame, index: Any = None) -> Any:
     if backend == "polars":
         return table

@@ -16,6 +16,7 @@ from segaudit.cli.options import (
     protocol_options,
     rfm_options,
 )
+from segaudit.cli.streams import toml_for_standard_output
 from segaudit.errors import Refusal, refusal, require_extra
 from segaudit.messages import Language
 
@@ -157,7 +158,11 @@ def init(say: Language, output: str | None, **options: Any) -> None:
         text, remarks = segaudit.init(
             output=output, lang=say.code, progress=progress, **given(options)
         )
-    click.echo("\n".join([*remarks, say("wrote-protocol", file=output)]) if output else text)
+    click.echo(
+        "\n".join([*remarks, say("wrote-protocol", file=output)])
+        if output
+        else toml_for_standard_output(text)
+    )
 
 
 @_command("seal")

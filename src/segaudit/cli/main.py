@@ -1,7 +1,6 @@
 """The process around the commands: signals, broken outputs and a prompt exit."""
 
 import gc
-import io
 import os
 import signal
 import socket
@@ -9,6 +8,8 @@ import sys
 import threading
 from contextlib import suppress
 from types import FrameType
+
+from segaudit.cli.streams import tolerate_any_character
 
 
 def _leave_now(number: int, _: FrameType | None) -> None:
@@ -43,9 +44,7 @@ def _leave_on_signals() -> None:
 
 def run() -> None:
     _leave_on_signals()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # an old console cannot show every character
-            stream.reconfigure(errors="replace")
+    tolerate_any_character()
     # Imports make many objects and no garbage; searching them for it is wasted time.
     gc.set_threshold(200_000)
     from segaudit.cli.commands import main

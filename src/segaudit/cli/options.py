@@ -20,6 +20,18 @@ _OWN_OPTIONS = (
     "rules",
     "rivals",
 )
+# The groups of a long help, each with its options in order. All others come last.
+_GROUPS = {
+    "first": "labels id value k proposed report lang",
+    "outputs": "customers figures bundle no-rows json full gate title synthetic",
+    "questions": "later diagnose variant protocol",
+    "recipe": " ".join(VARIABLE_OPTIONS)
+    + " exclude scale method missing cap pca weight find-recipe",
+    "reading": "sheet separator decimal encoding names skip-rows missing-codes labels-file "
+    "set-apart later-sheet later-skip-rows",
+    "rule": "min-recovery min-difference rule preset resamples max-resamples seed",
+}
+MOST_UNGROUPED = 25
 _say = Language()
 
 
@@ -52,24 +64,8 @@ def protocol_options() -> list[click.Option]:
     variant = click.Option(
         ["--variant", "variants"], multiple=True, metavar="NAME", help=_say("about-variants")
     )
-    first = [
-        "exclude",
-        "id",
-        "k",
-        "proposed",
-        "labels",
-        "find_recipe",
-        "value",
-        "scale",
-        "method",
-        "preset",
-        "missing",
-        "cap",
-        "pca",
-        "weight",
-    ]
-    rest = [name for name in Protocol.model_fields if name not in (*first, *_OWN_OPTIONS)]
-    return [*named, *_from_fields(Protocol, first), variant, *_from_fields(Protocol, rest)]
+    rest = [name for name in Protocol.model_fields if name not in _OWN_OPTIONS]
+    return [*named, variant, *_from_fields(Protocol, rest)]
 
 
 def rfm_options() -> list[click.Option]:
@@ -87,7 +83,20 @@ def language_option() -> Callable[[Any], Any]:
 
 
 class Command(click.Command):
-    """Notes what click forgets: the order of the options, and those that were given twice."""
+    """Groups a long help, and notes what click forgets: the order of options, and repeats."""
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {
+            each.opts[-1]: each.get_help_record(context) for each in self.get_params(context)
+        }
+        left = {name.lstrip("-"): record for name, record in records.items() if record}
+        if len(left) <= MOST_UNGROUPED:
+            super().format_options(context, formatter)
+            return
+        for group, names in (_GROUPS | {"rest": " ".join(left)}).items():
+            if own := [left.pop(name) for name in names.split() if name in left]:
+                with formatter.section(_say(f"help-group-{group}")):
+                    formatter.write_dl(own, col_max=26)
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
         order = self.make_parser(context).parse_args(list(arguments))[2]

@@ -47,7 +47,12 @@ _ZIP_ERRORS = (
 
 @dataclass(frozen=True)
 class Verification:
-    """True if nothing is wrong. `recomputed` says whether the figures could be checked too."""
+    """True if nothing is wrong.
+
+    problems: What is wrong; `describe()` gives them as sentences.
+    conclusion: What was checked, and with what outcome.
+    recomputed: Whether the figures were checked too, which needs the customers' rows.
+    """
 
     problems: tuple[Message, ...]
     conclusion: Message
@@ -63,7 +68,12 @@ class Verification:
 def verify(
     bundle: PathLike, *, threads: int | None = None, progress: Progress | None = None
 ) -> Verification:
-    """Check every file against the manifest, then recompute the audit and compare."""
+    """Check a bundle: every file against its digest, and the figures by computing them again.
+
+    Example: `assert segaudit.verify("evidence.zip")`.
+
+    `threads` and `progress` are as for `audit`. Nothing in the bundle is run.
+    """
     members = _members(read_bytes(bundle, limits.FILE_BYTES), str(bundle))
     problems = list(_against_manifest(members))
     if not problems:

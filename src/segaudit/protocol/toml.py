@@ -20,6 +20,7 @@ def parse_protocol(data: bytes, name: str) -> Protocol:
 
 
 def load_protocol(path: PathLike) -> Protocol:
+    """Read a protocol file. Example: `segaudit.load_protocol("protocol.toml").min_recovery`."""
     return parse_protocol(read_bytes(path, limits.DECLARATION_BYTES), str(path))
 
 

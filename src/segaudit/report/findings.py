@@ -416,10 +416,7 @@ class Findings:
             codes.append("may-publish")
         if any(solution.flag == "STABLE" for solution in self.record.solutions):
             codes.append("may-keep")
-        return [
-            self.say(code, names=names, variables=self.record.protocol.variable_names)
-            for code in (*codes, "may-ask", "may-scope")
-        ]
+        return [self.say(code, names=names) for code in (*codes, "may-ask", "may-scope")]
 
     @property
     def forbidden(self) -> list[str]:

@@ -12,10 +12,11 @@ from distributed import Client, KilledWorker
 
 from segaudit.errors import refusal, refuse_any
 from segaudit.messages import message
-from segaudit.resampling.workers import Workers
+from segaudit.resampling.progress import Progress
+from segaudit.resampling.workers import Workers, result_of
 from segaudit.version import VERSION
 
-CONNECT_SECONDS, WORKER_SECONDS = 3, 30
+CONNECT_SECONDS, WORKER_SECONDS, LEAST_SLOTS = 3, 120, 8
 
 
 def _itself(value: Any) -> Any:
@@ -44,7 +45,8 @@ class _Future:
 class DaskWorkers(Workers):
     def __init__(self, client: Client) -> None:
         self._client = client
-        self.slots = sum(client.nthreads().values())
+        # An adaptive cluster grows only as far as tasks are waiting.
+        self.slots = max(LEAST_SLOTS, sum(client.nthreads().values()))
         self.stop = np.zeros(1, np.bool_)  # never set: a cancel drops the tasks not yet begun
 
     def share(self, value: Any) -> Any:
@@ -59,6 +61,11 @@ class DaskWorkers(Workers):
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         return _Future(self.derive(function, *arguments))
+
+
+def _first_worker(client: Client, progress: Progress) -> None:
+    """An adaptive cluster starts one only when there is work, so it is given some."""
+    result_of(_Future(client.submit(int, pure=False)), progress)
 
 
 def _check_versions(client: Client) -> None:
@@ -77,7 +84,7 @@ def _check_versions(client: Client) -> None:
 
 
 @contextmanager
-def dask_workers(scheduler: Any) -> Iterator[Workers]:
+def dask_workers(scheduler: Any, progress: Progress) -> Iterator[Workers]:
     """Workers behind an address, or behind a client, which stays the caller's to close."""
     with ExitStack() as stack:
         client = scheduler
@@ -90,10 +97,7 @@ def dask_workers(scheduler: Any) -> Iterator[Workers]:
         elif not isinstance(scheduler, Client):
             raise refusal("setting-kind", setting="scheduler", value=repr(scheduler))
         try:
-            try:
-                client.wait_for_workers(1, timeout=2 * CONNECT_SECONDS)
-            except TimeoutError:
-                raise refusal("no-workers") from None
+            _first_worker(client, progress)
             _check_versions(client)
             yield DaskWorkers(client)
         except (KilledWorker, CancelledError, OSError) as error:

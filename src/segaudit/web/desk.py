@@ -20,7 +20,7 @@ from segaudit.messages import Message, message
 from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
 from segaudit.protocol.seal import Lock, lock_path
 from segaudit.protocol.sections import Reading
-from segaudit.protocol.toml import load_protocol, protocol_text
+from segaudit.protocol.toml import protocol_text
 from segaudit.reading.source import NamedFile
 from segaudit.resampling.progress import Progress
 from segaudit.web.form import OF_COLUMNS, Form, enter, reading_of, use_column
@@ -80,8 +80,8 @@ class Desk:
         self.read()
         self.form = form or self.form
 
-    def open_demo(self) -> None:
-        form = load_protocol(example.PROTOCOL).departures()
+    def open_demo(self, lang: str = "en") -> None:
+        form = Protocol(**example.settings(lang)).departures()
         self.open(NamedFile(example.DATA, example.DATA.name), form)
 
     def attach_later(self, file: NamedFile | None) -> None:

@@ -61,7 +61,7 @@ def _actions(desk: Desk) -> dict[str, Callable[[Body, str], None]]:
             desk.go_on()
 
     return {
-        "demo": lambda *_: desk.open_demo(),
+        "demo": lambda _, lang: desk.open_demo(lang),
         "enter": enter,
         "cure": cure,
         "clear": lambda _, lang: desk.enter("variables", None, lang),
