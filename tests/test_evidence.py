@@ -16,6 +16,7 @@ import segaudit
 from segaudit.evidence.bundle import manifest_bytes
 from segaudit.evidence.tables import csv_bytes, result_table
 from segaudit.numerics.streams import classic_state
+from segaudit.protocol.migration import FORMAT
 
 pytestmark = pytest.mark.usefixtures("here")
 CLASSIC = {"preset": "classic", "resamples": 8, "seed": 99}
@@ -180,7 +181,7 @@ def test_a_changed_byte_in_any_file_fails_and_is_named():
         ("result.csv", b"NOT_STABLE", b"STABLE", "result.csv"),
         ("result.json", b'"mean": 7', b'"mean": 8', "but recomputing gives"),
         ("report.html", b"SEGMENTATION_NOT_STABLE", b"SEGMENTATION_STABLE", "report.html"),
-        ("dictionary.csv", b"days", b"weeks", "dictionary.csv"),
+        ("dictionary.csv", b"Days", b"Weeks", "dictionary.csv"),
         ("data.csv", b"28.29", b"28.3", "data.csv"),
         ("protocol.toml", b"0.75", b"0.5", "protocol.toml"),
     ],
@@ -233,11 +234,13 @@ def test_every_kind_of_audit_verifies(settings):
 STORED = ROOT / "tests/stored/format-1"
 
 
-def test_what_format_1_stored_still_opens_whole():
-    outcome = segaudit.verify(STORED / "bundle.zip")
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_what_a_release_stored_still_opens_whole(version):
+    folder = ROOT / f"tests/stored/format-{version}"
+    outcome = segaudit.verify(folder / "bundle.zip")
     assert outcome.recomputed
-    assert "from segaudit 0.1.0, another release" in outcome.describe()[0]
-    text = zipfile.ZipFile(STORED / "bundle.zip").read("result.json")
+    assert version > 1 or "from segaudit 0.1.0, another release" in outcome.describe()[0]
+    text = zipfile.ZipFile(folder / "bundle.zip").read("result.json")
     result, stored = segaudit.Result.from_json(text), json.loads(text)
 
     def holds(new, old):
@@ -250,7 +253,8 @@ def test_what_format_1_stored_still_opens_whole():
     assert holds(result.to_dict(), stored)
     assert result.verdict in result.summary("de")
     assert result.verdict in result.to_html()
-    again = segaudit.audit(STORED / "synthetic.csv", protocol=STORED / "protocol.toml")
+    later = next(folder.glob("synthetic-later.csv"), None)
+    again = segaudit.audit(folder / "synthetic.csv", protocol=folder / "protocol.toml", later=later)
     assert (again.seals, again.verdict, again.protocol) == (
         result.seals,
         result.verdict,

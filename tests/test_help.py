@@ -19,10 +19,7 @@ def test_help_shows_every_setting_with_its_type_and_meaning():
     )
     assert set(segaudit.Protocol.model_fields) <= set(parameters)
     assert parameters["min_recovery"].annotation == float | None
-    assert [name for name in parameters if f"{name}:" not in segaudit.audit.__doc__] == [
-        "report",
-        "bundle",
-    ]
+    assert [name for name in parameters if f"{name}:" not in segaudit.audit.__doc__] == []
     assert "Default: 0.75" in " ".join(text.split())
 
 

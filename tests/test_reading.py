@@ -430,6 +430,7 @@ def test_missing_values_in_tables_in_memory():
 
 def test_every_public_table_is_audited_or_cured(data):
     cures = {"CDNOW_sample.txt": {"names": "master_id,sample_id,date,cds,dollars"}}
+    cures["online_retail_2011-12-09.csv"] = {"exclude": "CustomerID"}
     for file in sorted(data.iterdir()):
         if file.suffix == ".md":
             continue

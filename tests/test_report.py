@@ -309,8 +309,9 @@ def test_each_chart_stands_alone_as_it_does_in_the_report(results, here):
 
 
 def test_the_terminal_shows_one_screen_unless_asked_for_all():
-    short, full = (cli("demo", *options).stdout.splitlines() for options in ([], ["--full"]))
-    assert len(short) <= 32 < len(full)
+    wide = {"env": {"COLUMNS": "120"}}  # a new terminal window on Windows has 30 lines of these
+    short, full = (cli("demo", *more, **wide).stdout.splitlines() for more in ([], ["--full"]))
+    assert len(short) <= 30 < len(full)
 
 
 def test_no_table_of_the_terminal_is_a_heading_alone(results):

@@ -14,7 +14,7 @@ from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
 from segaudit.protocol.transactions import RfmSettings
 
 TARGET = Path(__file__).parent.parent / "src/segaudit/api/keywords.py"
-HEAD = '''"""The settings as keywords, for editors and `help`. Written by tools/keywords.py: do not edit."""
+HEAD = '''"""The settings as keywords, for editors. Written by tools/keywords.py: do not edit."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, TypedDict

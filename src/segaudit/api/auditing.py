@@ -71,7 +71,9 @@ def audit(
       threads: How many threads to use; by default one for each core.
       scheduler: A Dask address or Client to run on. It is sent the variables.
       progress: A `Progress`, to watch or cancel the run from another thread.
-      report, bundle, customers: Files to write: the report, the evidence, the customer table.
+      report: An HTML file to write the report to.
+      bundle: A zip file to write the evidence to.
+      customers: A .csv or .xlsx file to write the customer table to.
       bundle_rows: False leaves the customers' rows out of the bundle.
       figures: A folder to write the charts to.
       lang: The language of those files, "en" or "de".

@@ -1,4 +1,4 @@
-"""The settings as keywords, for editors and `help`. Written by tools/keywords.py: do not edit."""
+"""The settings as keywords, for editors. Written by tools/keywords.py: do not edit."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, TypedDict
