@@ -438,7 +438,7 @@ def test_every_public_table_is_audited_or_cured(data):
         for option in cure:
             assert f"--{option}" in refused(segaudit.audit, file)
         assert segaudit.audit(file, k=2, **QUICK, **cure).customers > 100
-        segaudit.init(file, f"{file.name}.toml", k=2, **QUICK, names=cure.get("names"))
+        segaudit.init(file, f"{file.name}.toml", k=2, **QUICK, **cure)
         assert segaudit.audit(file, protocol=f"{file.name}.toml").solutions
     clean, noted = (
         checked(data / f"wholesale_{end}.csv") for end in ("customers", "trailing_commas")
