@@ -276,3 +276,28 @@ def test_rfm_makes_two_periods_of_equal_length(split, frequencies, here):
         assert sum(entry.amount for entry in each.ledger) == 45
     assert Path("later.csv").exists()
     assert "two periods" in refused(segaudit.rfm, log, later=True, split="2026-01-01", **roles)
+
+
+def test_the_advice_does_not_go_beyond_what_the_later_file_shows():
+    first, later = planted(stay=1)
+    few = pl.concat([later.sort("id").head(3), later.with_columns(pl.col("id") + 5000)])
+    said = sentences(segaudit.audit(first, later=few, **DECLARED))
+    assert "only 3 customers in common" in said
+    assert "Keep the programmes" not in said
+    assert "gaps between them have closed" not in sentences(
+        segaudit.audit(first, later=later.head(12), **DECLARED)
+    )
+    renewed = later.with_columns(pl.col("id") + 5000 * (pl.col("segment") == "C"))
+    said = sentences(segaudit.audit(first, later=renewed, **LABELLED))
+    assert 'All members of "C" are gone. Keep the programmes; the customers who remain' in said
+    by_rules = DECLARED | {"method": "rules", "rules": RULES}
+    said = sentences(segaudit.audit(first, later=later.with_columns(y=20), **by_rules))
+    assert 'no customer meets the rule for "C"' in said
+
+
+def test_an_unpacked_bundle_keeps_its_later_period_under_a_model(here):
+    first, later = planted()
+    result = segaudit.audit(first, later=later, model=KMeans(3), bundle="b.zip", **DECLARED)
+    zipfile.ZipFile("b.zip").extractall("b")
+    again = segaudit.audit("b/data.csv", protocol="b/protocol.toml", model=KMeans(3))
+    assert again.later.moves == result.later.moves

@@ -145,3 +145,9 @@ def test_options_beside_a_protocol_are_refused(sealed):
 def test_replace_equals_declaring_it_from_the_start(changes):
     assert Protocol().replace(**changes) == Protocol(**changes)
     assert Protocol(permutations=3).replace(**changes) == Protocol(permutations=3, **changes)
+
+
+def test_a_rival_is_spelled_like_any_recipe():
+    protocol = segaudit.Protocol(labels="s", proposed=2, rivals=[{"variables": ["x", "y"]}])
+    assert protocol.for_rivals()[0].variable_names == ["x", "y"]
+    assert "names no variables" in refused(segaudit.Protocol, labels="s", rivals=[{"scale": "z"}])

@@ -292,6 +292,21 @@ def test_a_segment_of_one_shows_no_value_without_rows(here):
     for text in (result.to_html(), *texts, *map(Path.read_text, Path("f").iterdir())):
         assert not re.search(r"77,?18[34]|43,?2(19|20)", text)
     assert segaudit.verify("b.zip")
+    shared = segaudit.Result.from_json(bundle.read("result.json"))
+    by_subtraction = shared.total_value - sum(each.value or 0 for each in shared[3].segments)
+    assert abs(by_subtraction - 77183.6) > 100
+
+
+def test_no_profile_shows_a_lone_answer_or_a_lone_category():
+    values, labels = blobs(300, 2)
+    answer = np.where((labels == 0) | (np.arange(300) == 1), values[:, 1], np.nan)
+    town = ["Dr Meier's farm", *["north", "south"] * 149, "north"]
+    table = pl.DataFrame({"x": values[:, 0] * 9, "answer": answer, "town": town})
+    variables = {"x": "none", "answer": "none", "town": "one-hot"}
+    settings = {"missing": "median", "scale": "none", "k": 2, **QUICK}
+    stored = segaudit.audit(table, variables=variables, **settings).to_json()
+    assert "Meier" not in stored
+    assert f"{answer[1]:.8f}"[:-1] not in stored
 
 
 def test_each_chart_stands_alone_as_it_does_in_the_report(results, here):

@@ -18,3 +18,4 @@ MAGNITUDE = 1e100
 WARD_CUSTOMERS = 30_000
 UPLOAD_BYTES = 500_000_000
 WORKBOOK_ROWS = 1_048_575  # below the header; no spreadsheet holds more
+LEAST_SHOWN = 5  # the values of fewer customers would point to single ones

@@ -33,6 +33,7 @@ from segaudit.version import VERSION
 
 # In a smaller file a compiled fit is over before another thread has woken up.
 LEAST_CELLS_FOR_THREADS = 400
+ROWS_TO_SEE_GAPS = 2000
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,9 @@ def _later_period(
     if not rows.placed or rows.labels is None:
         return None
     k, later = len(rows.names), workers.share(rows.placed.file.customers.variables)
-    had_gaps = outcome.geometry.shape(k).pairs_without_gap == []
+    # A much smaller file would miss gaps that are still there.
+    is_large = len(rows.placed.labels) >= min(len(rows.labels) / 2, ROWS_TO_SEE_GAPS)
+    had_gaps = is_large and outcome.geometry.shape(k).pairs_without_gap == []
     fresh = result_of(workers.submit(afresh, later, outcome.setup, k, had_gaps), progress)
     period = later_period(rows.customers, rows.labels, rows.placed, *fresh)
     return period.model_copy(update={"sealed": bool(lock and lock.seals[-1].later)})

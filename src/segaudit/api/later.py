@@ -33,7 +33,8 @@ def checked_later(
     except Refusal as error:
         lead = message("in-later-file", file=source_name(source_of(data)))
         problems = (message(p.code, **p.values | {IN_LATER_FILE: True}) for p in error.problems)
-        raise Refusal(lead, *problems) from None
+        lacks = any(each.code in ("unknown-column", "absent-column") for each in error.problems)
+        raise Refusal(lead, *problems, *[message("later-same-columns")] * lacks) from None
     if protocol.takes_raw_rows:
         frame = own_code.raw_frame(source_of(data), table, customers, protocol)
         customers = replace(customers, frame=frame)

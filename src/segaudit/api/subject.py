@@ -5,6 +5,7 @@ from typing import Any
 
 from segaudit.api.inputs import Inputs, checked, rivals_of, sealed_file
 from segaudit.api.later import checked_later
+from segaudit.api.own_code import raw_frame
 from segaudit.customers.finding import Finding
 from segaudit.customers.later import LaterFile
 from segaudit.customers.model import Customers
@@ -54,8 +55,10 @@ def from_bundle(
     """Its rows are the audited ones, not the original file. A seal holds a digest of those too."""
     table, protocol = stored_table(members, "data.csv", declared, with_ids=True)
     read = checked(Inputs(table, own=own), protocol, sealed=True)
-    is_later = "later.csv" in members and not declared.takes_raw_rows
-    later = stored_later(members, read.customers, declared) if is_later else None
+    later = stored_later(members, read.customers, declared) if "later.csv" in members else None
+    if later and declared.takes_raw_rows:
+        frame = raw_frame(None, table, later.customers, declared)
+        later = replace(later, customers=replace(later.customers, frame=frame))
     if seal:
         first = SealedFile(data=seal.data, audited_digest=read.customers.digest())
         second = (

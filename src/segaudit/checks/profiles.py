@@ -37,18 +37,22 @@ def scales(customers: Customers, protocol: Protocol) -> dict[str, Scale]:
 def _columns(
     customers: Customers, members: np.ndarray | slice, protocol: Protocol
 ) -> Iterator[tuple[str, np.ndarray, Weights]]:
-    """A category has a column for each level, whose mean is the level's share."""
+    """A category has a column for each level, whose mean is the level's share; but none for a
+    level so rare that it would name single customers."""
     weights = weighted.of_rows(customers.variables.weights, members)
     for place, name in enumerate(protocol.variable_names):
         column, own = customers.values[:, place][members], weights
         if customers.incomplete[place]:
             known = ~np.isnan(column)
+            known &= known.sum() >= limits.LEAST_SHOWN  # or a few answers would stand for them all
             column, own = column[known], weighted.of_rows(weights, known)
         if name not in customers.levels:
             yield name, column, own
         elif len(customers.levels[name]) <= limits.LEVELS:
+            everyone = customers.values[:, place]
             for number, level in enumerate(customers.levels[name]):
-                yield f"{name} = {level}", (column == number).astype(float), own
+                if np.count_nonzero(everyone == number) >= limits.LEAST_SHOWN:
+                    yield f"{name} = {level}", (column == number).astype(float), own
 
 
 def _counts(column: np.ndarray, weights: Weights) -> bool:

@@ -86,9 +86,8 @@ class Command(click.Command):
     """Groups a long help, and notes what click forgets: the order of options, and repeats."""
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        records = {
-            each.opts[-1]: each.get_help_record(context) for each in self.get_params(context)
-        }
+        options = (each for each in self.get_params(context) if isinstance(each, click.Option))
+        records = {each.opts[-1]: each.get_help_record(context) for each in options}
         left = {name.lstrip("-"): record for name, record in records.items() if record}
         if len(left) <= MOST_UNGROUPED:
             super().format_options(context, formatter)

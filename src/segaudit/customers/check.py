@@ -20,11 +20,16 @@ from segaudit.reading.table import Table
 
 
 def check(
-    table: Table, protocol: Protocol, labels_source: str | None = None, sealed: bool = False
+    table: Table,
+    protocol: Protocol,
+    labels_source: str | None = None,
+    sealed: bool = False,
+    is_later: bool = False,
 ) -> tuple[Customers, Protocol]:
     """The customers, and the protocol with all that the table decides filled in.
 
-    For data that was `sealed`, what counts as a missing code was settled then.
+    For data that was `sealed`, what counts as a missing code was settled then. In a file that
+    `is_later`, a variable may have lost its spread: it is part of the recipe all the same.
     """
     problems = [*table.unknown(protocol.columns), *_double_roles(table, protocol)]
     reader, choice = ColumnReader(table, protocol), list[Message]()
@@ -56,7 +61,8 @@ def check(
     if roles.labels is not None:
         protocol = _with_delivered_k(protocol, len(roles.names), problems)
     problems += _size_problems(values, roles.ids, protocol)
-    refuse_any(dict.fromkeys(problems))
+    harmless = ("constant-variable", "no-spread") if is_later else ()
+    refuse_any(dict.fromkeys(each for each in problems if each.code not in harmless))
 
     notes = merged([*(note for c in columns.values() for note in c.notes), *roles.number_notes])
     if len(dropped):

@@ -51,7 +51,7 @@ def later_protocol(protocol: Protocol) -> Protocol:
 
 def check_later(table: Table, first: Customers, protocol: Protocol, sealed: bool) -> Customers:
     """Its categories are numbered like the first file's, unless a user's model reads them."""
-    later = check(table, protocol, sealed=sealed)[0]
+    later = check(table, protocol, sealed=sealed, is_later=True)[0]
     if protocol.takes_raw_rows:
         return later
     problems = []

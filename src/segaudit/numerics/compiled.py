@@ -68,15 +68,15 @@ def step(function: Function) -> Function:
 
 
 @contextmanager
-def on_compile(notify: Callable[[], None]) -> Iterator[None]:
-    """Call `notify` whenever a kernel is compiled because the cache does not hold it."""
+def on_compile(notify: Callable[[int], None]) -> Iterator[None]:
+    """Call `notify` with 1 when a kernel that the cache lacks is being compiled, and -1 after."""
 
     class Listener(event.Listener):
         def on_start(self, _: Any) -> None:
-            notify()
+            notify(1)
 
         def on_end(self, _: Any) -> None:
-            pass
+            notify(-1)
 
     with event.install_listener("numba:compile", Listener()):
         yield

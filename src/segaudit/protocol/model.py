@@ -116,7 +116,8 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
         if not self.by_rules and max(self.k, default=0) > limits.SEGMENTS:
             yield message("k-out-of-range", value=list(map(str, self.k)), most=limits.SEGMENTS)
         for rival in self.rivals:
-            RecipeSection(**rival)
+            if not RecipeSection(**rival).variables:
+                yield message("rival-without-variables")
         if self.by_rules and not self.variables and not self.labels:
             yield message("rule-count", count=0, most=limits.RULE_SEGMENTS)
         if (self.find_recipe or self.rivals) and not self.labels:
@@ -171,7 +172,8 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
     def with_recipe(self, settings: Mapping[str, Any]) -> "Protocol":
         """With another recipe in place of its own. What describes a variable stays."""
         known = {v.name: v.model_dump(include={"description", "unit"}) for v in self.variables}
-        variables = [known.get(v["name"], {}) | v for v in settings["variables"]]
+        listed = (v.model_dump(exclude_unset=True) for v in RecipeSection(**settings).variables)
+        variables = [known.get(v["name"], {}) | v for v in listed]
         kept = {"missing": self.missing, "method": self.method if self.needs_code else None}
         steps = dict.fromkeys(_RECIPE_STEPS) | kept | dict(settings) | {"variables": variables}
         ks = {"k": None} if steps["method"] == "rules" else {}  # rules give one k only

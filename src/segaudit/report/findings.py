@@ -203,7 +203,10 @@ class Findings:
     @property
     def reasons(self) -> list[str]:
         judged = self.record.judged
-        return [*(self._on_judged(judged) if judged else ()), *self.main_reasons]
+        return [
+            *([self._on_weakest(judged)] if judged and self.failing else []),
+            *self.main_reasons,
+        ]
 
     def _on_dropped(self) -> str:
         record, count = self.record, len(self.record.dropped_rows)
@@ -257,13 +260,6 @@ class Findings:
                 **self.three(judged),
                 threshold=say.threshold(protocol.min_difference),
             )
-
-    def _on_judged(self, judged: Solution) -> Iterator[str]:
-        say = self.say
-        if self.failing:
-            weakest = min(self.failing, key=lambda segment: segment.recovery)
-            code = "detail-dissolves" if weakest.dissolved else "detail-blurs"
-            yield say(code, name=weakest.name, count=weakest.dissolved, resamples=judged.resamples)
         if judged.reason in ("rules", "weak-segment"):
             return
         if judged.pairs_without_gap is None:
@@ -271,6 +267,13 @@ class Findings:
         elif pairs := self.pairs_without_gap:
             code = "detail-no-gap" if _short(pairs) else "detail-no-gap-many"
             yield say(code, pairs="; ".join(pairs), count=len(pairs), all=math.comb(judged.k, 2))
+
+    def _on_weakest(self, judged: Solution) -> str:
+        weakest = min(self.failing, key=lambda segment: segment.recovery)
+        code = "detail-dissolves" if weakest.dissolved else "detail-blurs"
+        return self.say(
+            code, name=weakest.name, count=weakest.dissolved, resamples=judged.resamples
+        )
 
     def _on_segments(self, which: str, listed: list[Segment]) -> str:
         names = [segment.name for segment in listed]

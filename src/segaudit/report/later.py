@@ -11,39 +11,47 @@ from segaudit.result import LaterPeriod, Move, Record
 # Members last if every segment keeps this share. They are at chance if they cover less than this
 # part of the way from what chance would give to everyone.
 LASTING_SHARE, CHANCE_MARGIN = 0.8, 0.1
+LEAST_SHARED = 30  # with fewer customers in both periods, their shares say nothing
 
 
 def later_in_words(record: Record, say: Language) -> list[str]:
     if not (later := record.later):
         return []
-    protocol = record.protocol
-    lost = [each.name for each in later.segments if each.returns < protocol.min_recovery]
-    if lost:
-        state = "lost" if len(lost) < len(later.segments) else "all-lost"
-    elif protocol.by_rules and not any(variable.score for variable in protocol.variables):
-        state = "fixed"
-    else:
-        state = "merged" if later.gaps is False else "there"
-    segments = say(f"later-{state}", names=lost)
+    state, lost = _state(record, later)
+    sentences = [say(f"later-{state}", names=lost)]
+    shared = sum(m.customers for m in later.moves if m.kind in ("stayed", "moved"))
+    if shared < LEAST_SHARED:
+        return [*sentences, say("later-too-few", count=shared)]
 
     stayed, by_chance = _overall(later)
     gone = sum(each.gone for each in later.segments) / sum(each.size for each in later.segments)
-    lasting = all((each.stayed or 0) >= LASTING_SHARE for each in later.segments)
+    lasting = all(each.stayed is None or each.stayed >= LASTING_SHARE for each in later.segments)
     at_chance = stayed - by_chance < CHANCE_MARGIN * (1 - by_chance)
-    members = say(
-        "later-members" if gone else "later-members-all-present",
-        gone=gone,
-        stayed=stayed,
-        chance=say("later-at-chance" if at_chance else "later-by-chance", share=by_chance),
-    )
+    chance = say("later-at-chance" if at_chance else "later-by-chance", share=by_chance)
+    code = "later-members" if gone else "later-members-all-present"
+    sentences.append(say(code, gone=gone, stayed=stayed, chance=chance))
+    if emptied := [each.name for each in later.segments if each.gone == each.size]:
+        sentences.append(say("later-emptied", names=emptied))
+
     if state not in ("there", "fixed"):
-        advice = "anew"
+        advice = "review-rules" if state == "unmet" else "anew"
     elif DECISIONS[outcome(record)].tone == "bad":
         advice = "verdict-stands"
     else:
         advice = "keep" if lasting and not at_chance else "reassign"
     dropped = [say("later-dropped", count=len(later.dropped_rows))] * bool(later.dropped_rows)
-    return [segments, members, say(f"later-{advice}"), *dropped]
+    return [*sentences, say(f"later-{advice}"), *dropped]
+
+
+def _state(record: Record, later: LaterPeriod) -> tuple[str, list[str]]:
+    """Whether the segments are still there, and which are not."""
+    protocol = record.protocol
+    lost = [each.name for each in later.segments if each.returns < protocol.min_recovery]
+    if protocol.by_rules and not any(variable.score for variable in protocol.variables):
+        return "unmet" if lost else "fixed", lost
+    if lost:
+        return "lost" if len(lost) < len(later.segments) else "all-lost", lost
+    return "merged" if later.gaps is False else "there", lost
 
 
 def _overall(later: LaterPeriod) -> tuple[float, float]:

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from segaudit.limits import LEAST_SHOWN
 from segaudit.messages import Language, printable
-from segaudit.report.privacy import LEAST_SHOWN
 from segaudit.result import Record, Solution
 
 # A mean tells if it is this many spreads from everyone's. For a yes/no item that half say yes to,

@@ -2,19 +2,34 @@
 
 from typing import Any, TypeVar
 
+from segaudit.limits import LEAST_SHOWN
 from segaudit.protocol.settings import Frozen
 from segaudit.result import Profile, Record, Segment, Solution
 
-LEAST_SHOWN = 5
 Part = TypeVar("Part", bound=Frozen)
 
 
 def withheld(record: Record) -> Record:
     """Without the values of any group of fewer than five customers.
 
-    The groups beside one are rounded, or its values could be had by subtraction.
+    The figures beside one are rounded, so that subtraction gives no more than an estimate.
     """
-    changes: dict[str, Any] = {"solutions": tuple(map(_solution, record.solutions))}
+    everywhere = bool(record.judged and has_small_segment(record.judged))
+    changes: dict[str, Any] = {
+        "solutions": tuple(
+            _solution(each) if everywhere or has_small_segment(each) else each
+            for each in record.solutions
+        )
+    }
+    if everywhere:
+        changes["total_value"] = rough(record.total_value, 2)
+        changes["overall"] = {
+            name: Profile(mean=rough(each.mean, 2), median=rough(each.median))
+            for name, each in record.overall.items()
+        }
+        changes["scales"] = {
+            n: _with(s, spread=rough(s.spread, 2)) for n, s in record.scales.items()
+        }
     delivered, later = record.delivered, record.later
     if delivered and any(each.size < LEAST_SHOWN for each in delivered.segments):
         listed = tuple(_with(s, value_share=_share(s.value_share)) for s in delivered.segments)
@@ -34,12 +49,13 @@ def has_small_segment(solution: Solution) -> bool:
     return any(segment.size < LEAST_SHOWN for segment in solution.segments)
 
 
-def rough(value: float | None) -> float | None:
-    return None if value is None else float(f"{value:.3g}")
+def rough(value: float | None, digits: int = 3) -> float | None:
+    return None if value is None else float(f"{value:.{digits}g}")
 
 
 def _share(share: float | None) -> float | None:
-    return None if share is None else round(share, 3)
+    """To a whole percent, unless that would make something nothing."""
+    return None if share is None else round(share, 2) or rough(share, 1)
 
 
 def _with(part: Part, **changes: Any) -> Part:
@@ -47,8 +63,6 @@ def _with(part: Part, **changes: Any) -> Part:
 
 
 def _solution(solution: Solution) -> Solution:
-    if not has_small_segment(solution):
-        return solution
     segments, failing = tuple(map(_segment, solution.segments)), solution.failing_value_share
     return _with(solution, segments=segments, failing_value_share=_share(failing))
 

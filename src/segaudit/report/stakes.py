@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from segaudit.limits import LEAST_SHOWN
 from segaudit.messages import Language
 from segaudit.report.decision import DECISIONS, outcome
-from segaudit.report.privacy import LEAST_SHOWN
 from segaudit.result import DeliveredSegment, Record, Segment
 
 Segments = Sequence[Segment | DeliveredSegment]
@@ -46,9 +46,8 @@ class Stakes:
         total = self.record.total_value
         if total is None or sum(each.size for each in listed) < LEAST_SHOWN:
             return ""
-        if len(listed) == len(self.segments):
-            return self.say.amount(total)
-        amount = total * sum(each.value_share or 0 for each in listed)
+        is_all = len(listed) == len(self.segments)
+        amount = total if is_all else total * sum(each.value_share or 0 for each in listed)
         if all(each.size >= LEAST_SHOWN for each in self.segments):
             return self.say.amount(round(amount, 6))
         return f"≈\u00a0{self.say.amount(float(f'{amount:.2g}'))}"
@@ -72,6 +71,6 @@ class Stakes:
         amount, share = self.amount_of(listed), self.share_of(listed)
         if record.total_value is not None and (amount or share is not None):
             label = say(f"value-{kind}", value=record.protocol.value)
-            whole = say("of-all", all=say.amount(record.total_value))
+            whole = say("of-all", all=self.amount_of(self.segments))
             tiles.insert(0, Tile(label, amount or say.percent(share or 0), whole, share))
         return tiles

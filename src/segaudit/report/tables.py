@@ -63,7 +63,7 @@ def later(findings: Findings) -> Lines:
         [
             each.name,
             say.number(each.size),
-            say.number(each.gone),
+            f"{say.number(each.gone)} ({say.percent(each.gone / each.size)})",
             "–" if each.stayed is None else say.percent(each.stayed),
             say.percent(each.by_chance),
             findings.recovery(each.returns),

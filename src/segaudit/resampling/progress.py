@@ -12,7 +12,7 @@ class Progress:
     def __init__(self) -> None:
         self.done = self.total = 0.0
         self.is_compiling = self.cancelled = False
-        self._began = time.monotonic()
+        self._began, self._being_compiled = time.monotonic(), 0
 
     def changed(self) -> None:
         """Hook: more work is done."""
@@ -20,7 +20,8 @@ class Progress:
     def began_compiling(self) -> None:
         """Hook: the first kernel of this run is being compiled."""
 
-    def note_compiling(self) -> None:
+    def note_compiling(self, change: int) -> None:
+        self._being_compiled += change
         self._began = time.monotonic()  # compiling says nothing about the pace of the run
         if not self.is_compiling:
             self.is_compiling = True
@@ -55,7 +56,8 @@ class Progress:
     def seconds_left(self) -> float | None:
         """None until the run has lasted long enough to tell."""
         elapsed = time.monotonic() - self._began
-        return elapsed * (1 / self.share - 1) if self.share and elapsed > 1.5 else None
+        can_tell = self.share and elapsed > 1.5 and not self._being_compiled
+        return elapsed * (1 / self.share - 1) if can_tell else None
 
     def describe(self, say: Language) -> str | None:
         if (left := self.seconds_left) is None:

@@ -157,7 +157,7 @@ def _lines(table: Table, settings: RfmSettings) -> tuple[pl.DataFrame, list[Mess
         *table.notes,
         *merged([note for numbers in money.values() for note in numbers.notes]),
         message("rfm-dates", name=settings.date, format=date_format),
-        message("rfm-amount", formula=" × ".join(money)),
+        message("rfm-amount", formula=" × ".join(f'"{name}"' for name in money)),
         *([message("read-loose-ids")] if settings.ids == "loose" else []),
     ]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from segaudit.limits import LEAST_SHOWN
 from segaudit.messages import Language
 from segaudit.report.figures.canvas import LINE, RULE, SOFT, Canvas, colour, text_width, wrapped
-from segaudit.report.privacy import LEAST_SHOWN
 from segaudit.run import Rows
 
 DOTS, LEAST_DOTS, ROWS_FOR_AXES = 900, 15, 50_000
