@@ -1,6 +1,6 @@
 """What a later period adds to an audit of a million synthetic customers, from CSV files.
 
-The audit is at one k only, since further k would only lower the share.
+An audit at one k is the harder case, as the later period costs the same whatever the other k.
 """
 
 import tempfile
@@ -18,7 +18,7 @@ ROWS = 1_000_000
 
 def seconds(*arguments, **settings):
     began = time.perf_counter()
-    segaudit.audit(*arguments, id="id", k=4, proposed=4, **settings)
+    segaudit.audit(*arguments, id="id", proposed=4, **settings)
     return time.perf_counter() - began
 
 
@@ -34,11 +34,11 @@ def write_periods(folder, variables, text_ids):
 if __name__ == "__main__":
     lines = []
     segaudit.demo()
-    for variables, text_ids in ((3, False), (3, True)):
+    for k, text_ids in (("2-6", True), ("4", False), ("4", True)):
         with tempfile.TemporaryDirectory() as name:
-            write_periods(folder := Path(name), variables, text_ids)
-            alone = seconds(folder / "first.csv")
-            both = seconds(folder / "first.csv", later=folder / "later.csv")
+            write_periods(folder := Path(name), 3, text_ids)
+            alone = seconds(folder / "first.csv", k=k)
+            both = seconds(folder / "first.csv", later=folder / "later.csv", k=k)
         kind = "text" if text_ids else "numbers"
-        lines.append([variables, kind, f"{alone:.2f}", f"{both:.2f}", f"{both / alone - 1:+.0%}"])
-    print(table(["variables", "ids", "audit s", "with a later file s", "added"], lines))
+        lines.append([k, kind, f"{alone:.2f}", f"{both:.2f}", f"{both / alone - 1:+.0%}"])
+    print(table(["k", "ids", "audit s", "with a later file s", "added"], lines))

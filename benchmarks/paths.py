@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 import polars as pl
@@ -38,21 +38,30 @@ class Page:
             [SEGAUDIT, "serve", "--no-browser"], stdout=subprocess.PIPE, text=True
         )
         self.link = urlsplit(self.process.stdout.readline().strip())
+        self.revision = 0
         return self
 
     def __exit__(self, *_):
         self.process.terminate()
 
-    def ask(self, action, body=None):
+    def ask(self, action, body=None, **query):
         connection = http.client.HTTPConnection(self.link.netloc)
-        connection.request(
-            "GET" if body is None else "POST", f"/api/{action}?{self.link.query}", body
+        address = (
+            f"/api/{action}?{self.link.query}&{urlencode(query | {'revision': self.revision})}"
         )
-        return json.load(connection.getresponse())
+        connection.request("GET" if body is None else "POST", address, body)
+        state = json.load(connection.getresponse())
+        self.revision = state["revision"]
+        return state
 
     def start(self, file):
         self.ask("upload", Path(file).read_bytes())
-        self.ask("review", json.dumps(AT_FOUR))
+        variables = [{"name": name, "transform": how} for name, how in VARIABLES.items()]
+        for name, value in (AT_FOUR | {"variables": variables}).items():
+            self.ask("enter", json.dumps({"name": name, "value": value}))
+        self.ask("go-on", "{}")
+        while self.ask("state")["step"] == "checking":
+            time.sleep(0.01)
         self.ask("start", "{}")
 
     def audit(self, file):
@@ -138,12 +147,17 @@ def by_rows(rows, page):
         "audit, `classic`",
         seconds(lambda: segaudit.audit(frame, **AT_FOUR | {"id": None}, preset="classic")),
     )
-    for name in ("subsample", "ari", "noise", "more-resamples")[: 3 if rows == ROWS[-1] else 4]:
+    for name in ("subsample", "ari", "noise", "more-resamples")[: 1 if rows == ROWS[-1] else 4]:
         yield (
             f"audit with variant `{name}`",
             seconds(lambda name=name: segaudit.audit(frame, **AT_FOUR, variant=name)),
         )
     (result,) = results
+    frame.with_columns(segment=result.customer_table()["segment"]).write_csv("labelled.csv")
+    frame.with_columns(pl.col("recency").shuffle(0)).write_csv("later.csv")
+    found = "audit", "labelled.csv", "--labels", "segment", "--id", "id"
+    yield "audit with the recipe to be found, command", seconds(lambda: command(*found))
+    yield "the same with a later period", seconds(lambda: command(*found, "--later", "later.csv"))
     labels = result.customer_table()["segment"].cast(int).to_numpy() - 1
     points = np.asfortranarray(scale(np.log(frame.drop("id").to_numpy())))
     yield (
@@ -155,6 +169,9 @@ def by_rows(rows, page):
         ),
     )
     yield "customer table", seconds(lambda: result.write_customers("t.csv"))
+    if rows < ROWS[-1]:
+        yield "customer table as xlsx", seconds(lambda: result.write_customers("t.xlsx"))
+    yield "charts", seconds(lambda: result.write_figures("charts"))
     yield "report", seconds(lambda: result.write_report("r.html"))
     yield "bundle", seconds(lambda: result.write_bundle("b.zip"))
     yield "`verify`, command", seconds(lambda: command("verify", "b.zip"))
@@ -172,22 +189,12 @@ def by_steps():
             "resamples 100, 1,000, 10,000",
             *(audit(resamples=count) for count in (100, 1000, 10_000)),
         ],
-        [
-            "Ward, rows 100, 1,000, 10,000",
-            *(audit(rows, method="ward") for rows in (100, 1000, 10_000)),
-        ],
-        [
-            "Gaussian mixture, rows 100, 1,000, 10,000",
-            *(audit(rows, method="gmm") for rows in (100, 1000, 10_000)),
-        ],
     ]
 
 
 if __name__ == "__main__":
-    for method in ("kmeans", "ward", "gmm"):
-        segaudit.demo(
-            method=method, variant="all", resamples=2, permutations=1, reference_resamples=2
-        ).to_html()
+    for preset in ("standard", "classic"):
+        segaudit.demo(preset=preset, variant="all", resamples=2).to_html()
     times = {}
     with tempfile.TemporaryDirectory() as folder, Page() as page:
         os.chdir(folder)
