@@ -7,6 +7,7 @@ import numpy as np
 
 from segaudit.limits import LEAST_SHOWN
 from segaudit.messages import Language, printable
+from segaudit.report.privacy import has_small_segment
 from segaudit.result import Record, Solution
 
 # A mean tells if it is this many spreads from everyone's. For a yes/no item that half say yes to,
@@ -56,7 +57,9 @@ class Portraits:
             return "–"
         if self.kind(name) != "number":
             return self.say.percent(round(value, 2))
-        return self.say.number(value, 1) if 1 <= abs(value) < 100 else self.say.amount(value)
+        # Figures that were rounded to hide a small segment have no decimal to show.
+        has_decimal = 1 <= abs(value) < 100 and not has_small_segment(self.solution)
+        return self.say.number(value, 1) if has_decimal else self.say.amount(value)
 
     def in_words(self, place: int) -> str:
         say, segment = self.say, self.solution.segments[place]
