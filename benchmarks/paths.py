@@ -2,10 +2,10 @@
 
 import http.client
 import json
-import os
 import subprocess
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -196,8 +196,7 @@ if __name__ == "__main__":
     for preset in ("standard", "classic"):
         segaudit.demo(preset=preset, variant="all", resamples=2).to_html()
     times = {}
-    with tempfile.TemporaryDirectory() as folder, Page() as page:
-        os.chdir(folder)
+    with tempfile.TemporaryDirectory() as folder, Page() as page, chdir(folder):
         customers(1000).write_csv("c.csv")
         page.audit("c.csv")
         for rows in ROWS:
