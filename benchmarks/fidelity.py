@@ -22,7 +22,7 @@ from segaudit.recipes.kmeans.method import KMeans
 from segaudit.recipes.kmeans.rows import nearest_centres
 from segaudit.recipes.points import Job, Points
 
-STANDARD_ERROR, LEAST_RESAMPLES, MOST_SECONDS, ROWS_FOR_STARTS = 0.003, 20, 150, 5000
+STANDARD_ERROR, LEAST_RESAMPLES, MOST_SECONDS, ROWS_FOR_STARTS = 0.003, 20, 320, 5000
 
 
 def cost(job, centres):
