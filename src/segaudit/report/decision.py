@@ -70,3 +70,8 @@ def candidates(record: Record) -> list[int]:
     """The other k that are clearly stable."""
     others = (each for each in record.solutions if each.k != record.proposed)
     return [each.k for each in others if each.flag == "STABLE" and not each.borderline]
+
+
+def flag_code(flag_or_verdict: str | None) -> str:
+    """The message that gives it in words."""
+    return f"flag-{flag_or_verdict}".replace("PROPOSED_SEGMENTATION_", "")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from segaudit.messages import Language
 from segaudit.recipes.matching import LEAST_JACCARD, LEAST_OVERALL, LEAST_PER_SEGMENT
+from segaudit.report.decision import flag_code
 from segaudit.report.recipe import recipe_in_words
 from segaudit.result import Record, Reproduction
 
@@ -57,4 +58,4 @@ def _on_rivals(record: Record, say: Language) -> Iterator[str]:
     for settings, judged in zip(record.protocol.rivals, record.rivals, strict=False):
         recipe = recipe_in_words(record.protocol.with_recipe(settings), say)
         weakest = say.figure(judged.weakest, record.protocol.min_recovery)
-        yield say("rival", recipe=recipe, flag=f"flag-{judged.flag}", weakest=weakest)
+        yield say("rival", recipe=recipe, flag=flag_code(judged.flag), weakest=weakest)

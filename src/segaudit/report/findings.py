@@ -8,7 +8,7 @@ from functools import cached_property
 from segaudit.messages import Language, Message, message
 from segaudit.recipes.matching import LEAST_PER_SEGMENT
 from segaudit.report.command import Paths, audit_command, fits_in_options
-from segaudit.report.decision import DECISIONS, Decision, candidates, kind, outcome
+from segaudit.report.decision import DECISIONS, Decision, candidates, flag_code, kind, outcome
 from segaudit.report.delivered import how_made, segment_match
 from segaudit.report.diagnosis import diagnosis_in_words
 from segaudit.report.later import later_in_words
@@ -37,10 +37,6 @@ _UNDOING = (
     *("caution-answer-style", "caution-id", "caution-repeats-labels", "caution-dominant"),
     *("caution-copies-apart", "caution-level-shift", "caution-later-not-compared"),
 )
-
-
-def _flag_code(flag_or_verdict: str | None) -> str:
-    return f"flag-{flag_or_verdict}".replace("PROPOSED_SEGMENTATION_", "")
 
 
 def _short(names: list[str]) -> bool:
@@ -156,7 +152,7 @@ class Findings:
         """What limits the verdict, and must be read with it."""
         record, say = self.record, self.say
         sentences = [
-            say("detail-reversed", name=f"choice-variants-{v.name}", flag=_flag_code(v.verdict))
+            say("detail-reversed", name=f"choice-variants-{v.name}", flag=flag_code(v.verdict))
             for v in record.variants
             if v.reverses
         ]
@@ -175,7 +171,7 @@ class Findings:
         ks, least = [each["k"] for each in styles], min(each["share"] for each in styles)
         return [message("caution-answer-style", k=ks, share=math.floor(100 * least) / 100), *others]
 
-    @property
+    @cached_property
     def warnings(self) -> list[str]:
         """The cautions that can undo the result, and the alerts."""
         undoing = [each for each in self.cautions if each.code in _UNDOING][:MOST_ON_PAGE_ONE]
@@ -247,7 +243,7 @@ class Findings:
         return [self.say(note) for note in own if not note.code.startswith(("rfm-", "ledger-"))]
 
     def _on_flag(self, judged: Solution) -> Iterator[str]:
-        say, protocol, flag = self.say, self.record.protocol, _flag_code(judged.flag)
+        say, protocol, flag = self.say, self.record.protocol, flag_code(judged.flag)
         if judged.borderline and protocol.max_resamples:
             yield say("detail-on-threshold", flag=flag, resamples=judged.resamples)
         elif judged.borderline:
@@ -380,7 +376,7 @@ class Findings:
         )
 
     def flag(self, judgement: Judgement) -> str:
-        flag = _flag_code(judgement.flag)
+        flag = flag_code(judgement.flag)
         return self.say("flag-borderline", flag=flag) if judgement.borderline else self.say(flag)
 
     def in_short(self, solution: Solution) -> str:

@@ -4,8 +4,9 @@ import json
 from typing import Any
 
 from segaudit.messages import Language, Message, catalogue
+from segaudit.report.decision import flag_code
 from segaudit.report.settings import value_in_words
-from segaudit.result import Record, SealEntry
+from segaudit.result import Record
 
 
 def earlier_tries(record: Record, say: Language) -> list[str]:
@@ -13,13 +14,9 @@ def earlier_tries(record: Record, say: Language) -> list[str]:
     if not any(seal.changes for seal in record.seals):
         return []
     earlier = record.seals[:-1]
-    if results := [_result(seal) for seal in earlier if seal.verdict]:
+    if results := [flag_code(seal.verdict) for seal in earlier if seal.verdict]:
         return [say("tried-before", count=len(earlier), results=results)]
     return [say("sealed-before", count=len(earlier))]
-
-
-def _result(seal: SealEntry) -> str:
-    return f"flag-{seal.verdict}".replace("PROPOSED_SEGMENTATION_", "")
 
 
 def seals_in_words(record: Record, say: Language) -> list[str]:
@@ -31,7 +28,7 @@ def seals_in_words(record: Record, say: Language) -> list[str]:
         }
         sentences = [say("seal-entry", time=seal.time, digest=seal.digest[:16], **thresholds)]
         sentences += [_change(change, say) for change in seal.changes]
-        sentences += [say("seal-result", flag=_result(seal))] if seal.verdict else []
+        sentences += [say("seal-result", flag=flag_code(seal.verdict))] if seal.verdict else []
         lines.append(" ".join(sentences))
     return lines
 

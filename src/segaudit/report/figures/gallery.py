@@ -68,13 +68,13 @@ class Gallery:
         ordered = sorted(self.record.solutions, key=lambda each: each is not self.featured)
         found, cells = dict[int, Portraits](), 0
         for solution in ordered:
-            cells += solution.k * max(4, len(self.profiled(solution.k)))
+            cells += solution.k * max(4, self.profiled_count(solution.k))
             if not found or cells <= MOST_PROFILE_CELLS:
                 found[solution.k] = Portraits(self.record, solution, self.say)
         return found
 
-    def profiled(self, k: int) -> range:
-        return range(min(len(self.record.overall), MOST_VARIABLES, MOST_PROFILE_CELLS // k))
+    def profiled_count(self, k: int) -> int:
+        return min(len(self.record.overall), MOST_VARIABLES, MOST_PROFILE_CELLS // k)
 
     @cached_property
     def moves(self) -> MovesTable | None:
@@ -87,7 +87,7 @@ class Gallery:
     def charts(self) -> dict[str, Chart]:
         record, say, found = self.record, self.say, self._tracks()
         for k, portraits in self.portraits.items():
-            names = list(portraits.deviations)[: len(self.profiled(k))]
+            names = list(portraits.deviations)[: self.profiled_count(k)]
             caption = say("explain-profiles")
             if len(names) < len(record.overall):
                 caption += " " + say("explain-shortened", count=len(names))
