@@ -7,6 +7,7 @@ from hypothesis import settings
 from support import SHARED
 
 import segaudit
+from segaudit.report.text import WIDTH
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=150
@@ -20,6 +21,14 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"In CI no test may skip: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_terminal_everywhere():
+    """The command wraps its lines to the terminal, which would split the phrases looked for."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COLUMNS", str(WIDTH))
+        yield
 
 
 @pytest.fixture(scope="session")
