@@ -36,17 +36,17 @@ MEASURED = (
 )
 WEAK = record("NOT_STABLE", "weak-segment")[3]
 DO_OPEN = (
-    "Choose only among the numbers of segments (k) that are stable. Stability can rule a k out, "
-    "but cannot pick one.",
-    "Wählen Sie nur unter den stabilen Segmentzahlen (k). Stabilität kann ein k ausschließen, "
-    "aber keines auswählen.",
+    "Choose only among the stable numbers of segments, and for a reason of your own: stability "
+    "can rule a number out, but cannot pick one.",
+    "Wählen Sie nur unter den stabilen Segmentzahlen, und aus einem eigenen Grund: Stabilität "
+    "kann eine Zahl ausschließen, aber keine auswählen.",
 )
 DO_NONE_STABLE = (
-    "No k is clearly stable, so none is evidence of customer types. Try other variables or "
+    "Take none of these segmentations as evidence of customer types. Try other variables or "
     "transforms, or use simple bands and test them against a control group.",
-    "Kein k ist eindeutig stabil; keines belegt also Kundentypen. Versuchen Sie andere Variablen "
-    "oder Transformationen, oder nutzen Sie einfache Klassen und testen Sie sie gegen eine "
-    "Kontrollgruppe.",
+    "Nehmen Sie keine dieser Segmentierungen als Beleg für Kundentypen. Versuchen Sie andere "
+    "Variablen oder Transformationen, oder nutzen Sie einfache Klassen und testen Sie sie gegen "
+    "eine Kontrollgruppe.",
 )
 DO_NOT_REPRODUCED = (
     "Ask how the segments were made, declare that recipe, and repeat the audit. Hold the budgets "
@@ -55,9 +55,9 @@ DO_NOT_REPRODUCED = (
     "Sie die Prüfung. Halten Sie die Budgets bis dahin an.",
 )
 DO_UNSTABLE = (
-    "Return the segmentation with its three figures, and hold the budgets until one passes.",
-    "Geben Sie die Segmentierung mit ihren drei Kennzahlen zurück und halten Sie die Budgets an, "
-    "bis eine besteht.",
+    "Return the segmentation with these figures, and hold the budgets until one passes.",
+    "Geben Sie die Segmentierung mit diesen Kennzahlen zurück und halten Sie die Budgets an, bis "
+    "eine besteht.",
 )
 DO_RIVAL = (
     "Have the vendor confirm the recipe, declare it, and repeat the audit. Hold the budgets until"
@@ -111,9 +111,9 @@ TELL_NOT_REPRODUCED = (
     "oder von Hand geändert?",
 )
 TELL_FAILS = (
-    "That does not meet our rule. Please send a revised segmentation with these figures.",
-    "Das erfüllt unsere Regel nicht. Bitte senden Sie eine überarbeitete Segmentierung mit diesen"
-    " Kennzahlen.",
+    "That does not meet our rule. Please send a revised segmentation, and the same figures for it.",
+    "Das erfüllt unsere Regel nicht. Bitte senden Sie eine überarbeitete Segmentierung und dazu "
+    "dieselben Kennzahlen.",
 )
 TELL_RIVAL = (
     "But another recipe gives the same labels and does not meet our rule. Please confirm which "
@@ -158,10 +158,10 @@ OUTCOMES = {
         record(verdict=None),
         "open",
         (
-            "No segmentation was proposed, so there is a result for each number of segments and no"
-            " verdict.",
-            "Es wurde keine Segmentierung vorgeschlagen; daher gibt es ein Ergebnis je "
-            "Segmentzahl und kein Urteil.",
+            "These customers divide stably into 3 segments. No segmentation was proposed, so "
+            "there is no verdict.",
+            "Diese Kunden lassen sich stabil in 3 Segmente teilen. Da keine Segmentierung "
+            "vorgeschlagen wurde, gibt es kein Urteil.",
         ),
         DO_OPEN,
         TELL_OPEN,
@@ -170,10 +170,10 @@ OUTCOMES = {
         record("NOT_STABLE", "weak-segment", verdict=None),
         "open",
         (
-            "No segmentation was proposed, so there is a result for each number of segments and no"
-            " verdict.",
-            "Es wurde keine Segmentierung vorgeschlagen; daher gibt es ein Ergebnis je "
-            "Segmentzahl und kein Urteil.",
+            "No number of segments that was tried is clearly stable. No segmentation was "
+            "proposed, so there is no verdict.",
+            "Keine der geprüften Segmentzahlen ist eindeutig stabil. Da keine Segmentierung "
+            "vorgeschlagen wurde, gibt es kein Urteil.",
         ),
         DO_NONE_STABLE,
         TELL_OPEN,

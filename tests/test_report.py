@@ -87,13 +87,18 @@ def results(demo):
 def test_terminal_report_and_notebook_say_the_same(results, lang):
     for result in results.values():
         findings = Findings(result, Language(lang))
-        for text in (result.summary(lang, full=True), html.unescape(result.to_html(lang))):
+        for text in (
+            result.summary(lang, full=True),
+            html.unescape(re.sub("</?code>", "", result.to_html(lang))),
+        ):
             for sentence in (
-                findings.headline,
-                *findings.stake,
-                *findings.alerts,
-                *findings.reasons,
-                *findings.next_steps,
+                findings.advice.headline,
+                *findings.stakes.in_words,
+                *findings.cautions.limits,
+                *findings.reasons.on_weakest,
+                *findings.reasons.for_verdict,
+                *findings.how_made,
+                *findings.advice.next_steps,
                 *findings.status,
             ):
                 assert " ".join(sentence.split()) in " ".join(text.split())
@@ -249,6 +254,30 @@ def test_page_one_gives_the_money_at_stake(data):
     assert "Monetary at stake 4,242,306 of 8,887,209" in page_one(result)
 
 
+def test_a_report_on_rules_speaks_of_nothing_that_rules_lack(results):
+    page = results["rules"].to_html()
+    assert not re.search("k-means|z-scores|Shuffled files|the reference and the difference", page)
+    assert "a score from 1 to 5" in page
+    assert "Start of k-means" in results["stable"].to_html()
+
+
+def test_rules_that_fail_by_the_order_of_rows_get_that_advice():
+    table = pl.DataFrame({"orders": [1] * 300 + list(range(2, 102))})
+    variables = [{"name": "orders", "score": 4, "ties": "row-order"}]
+    result = segaudit.audit(table, method="rules", variables=variables, **QUICK)
+    assert "keep equal values together" in page_one(result)
+
+
+def test_moves_between_long_names_stay_a_table(results):
+    page = results["two periods"].to_html()
+    assert "(2) " + results["two periods"].later.segments[1].name in page
+    assert '<th class="n">(2)</th>' in page
+
+
+def test_an_option_is_set_as_code(demo):
+    assert "audit with <code>--diagnose</code>." in demo.to_html()
+
+
 def test_losses_show_as_amounts_and_never_as_shares():
     table = delivered("abcd")
     table = table.with_columns(profit=pl.when(segment="d").then(-30).otherwise(10))
@@ -275,7 +304,7 @@ def test_rounded_figures_subtract(demo, lang):
     findings, random = Findings(demo, Language(lang)), np.random.default_rng(0)
     for weakest, reference in random.normal([0.75, 0.65], 0.004, (300, 2)):
         figures = {"weakest": weakest, "reference": reference, "difference": weakest - reference}
-        shown = findings.three(demo[4].model_copy(update=figures)).values()
+        shown = findings.measures.three(demo[4].model_copy(update=figures)).values()
         one, other, difference = (float(text.replace(",", ".")) for text in shown)
         assert one - other == pytest.approx(difference, abs=1e-12)
         assert (one >= 0.75, difference >= 0.1) == (weakest >= 0.75, weakest - reference >= 0.1)

@@ -38,10 +38,6 @@ def _rule(protocol: Protocol) -> Rule:
     )
 
 
-def _is_pursued(k: int, protocol: Protocol) -> bool:
-    return k == protocol.proposed and protocol.max_resamples > 0
-
-
 def _independent_draws(protocol: Protocol) -> bool:
     """The classic recursion's resamples are not independent, so an interval would mislead."""
     return protocol.generator != "lcg"
@@ -67,7 +63,7 @@ def follows_from_its_scores(solution: Solution, protocol: Protocol) -> bool:
         computed += [reference, weakest - reference]
     rule, gaps = _rule(protocol), solution.has_all_gaps
     flag = rule.flag(solution.weakest, solution.difference, gaps)
-    if solution.borderline and _is_pursued(solution.k, protocol) and solution.weakest_interval:
+    if solution.borderline and protocol.pursues(solution.k) and solution.weakest_interval:
         low, lead = solution.weakest_interval[0], solution.difference_interval
         measured = Estimate(solution.weakest, solution.weakest - low)
         flag = flag_of(rule.least_favourable(measured, lead and Estimate(lead[0]), gaps))
@@ -102,7 +98,7 @@ def judge(
     lead = difference.value if difference else None
     borderline = _independent_draws(protocol) and rule.borderline(weakest, difference, gaps)
     reason, factor = rule.reason(weakest.value, lead, gaps), None
-    if borderline and _is_pursued(k, protocol):
+    if borderline and protocol.pursues(k):
         reason = rule.least_favourable(weakest, difference, gaps)
     elif borderline:
         factor = rule.settling_factor(weakest, difference, gaps)

@@ -13,9 +13,10 @@ from segaudit.messages import Language
 from segaudit.protocol.migration import FORMAT
 from segaudit.protocol.seal import Lock
 from segaudit.protocol.toml import protocol_text
-from segaudit.report.findings import Findings
+from segaudit.report.advice import Advice
 from segaudit.report.page import report_page
 from segaudit.report.privacy import withheld
+from segaudit.report.seals import status
 from segaudit.result import Record
 from segaudit.run import Rows
 
@@ -61,9 +62,8 @@ def write_bundle(
     if rows and "replicate.R" in texts and starts_from_prepared_values(record.protocol):
         frames["prepared.csv"] = tables.prepared_table(rows)
     texts["README.txt"] = _readme(record, [*texts, *frames, MANIFEST], say)
-    members = {name: text.encode() for name, text in texts.items()} | {
-        n: tables.csv_bytes(f) for n, f in frames.items()
-    }
+    members = {name: text.encode() for name, text in texts.items()}
+    members |= {name: tables.csv_bytes(frame) for name, frame in frames.items()}
     members[MANIFEST] = manifest_bytes(
         {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
     )
@@ -73,10 +73,9 @@ def write_bundle(
 
 
 def _readme(record: Record, names: list[str], say: Language) -> str:
-    findings = Findings(record, say)
     paragraphs = [
-        findings.headline,
-        " ".join(findings.status),
+        Advice(record, say).headline,
+        " ".join(status(record, say)),
         say("bundle-rows" if "data.csv" in names else "bundle-no-rows"),
         say("bundle-check"),
         say("bundle-scripts" if "replicate.R" in names else "bundle-no-scripts"),

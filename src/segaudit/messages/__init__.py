@@ -14,14 +14,14 @@ A setting that a sentence names becomes an option in a terminal, and a control's
 
 On the page, CODE-on-page stands in for CODE if there is one.
 
-A list is shown item by item, in the same format. With a closing &, "and" joins its last item;
-with a *, more of a long list is shown.
+A list is shown item by item, in the same format. With a closing &, "and" joins its last item,
+and with a /, "or". With a *, more of a long list is shown.
 """
 
 import re
 import string
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -114,13 +114,7 @@ class Language(string.Formatter):
 
     def format_field(self, value: Any, spec: str) -> str:
         if isinstance(value, list | tuple):
-            most = LISTED_IN_FULL if "*" in spec else LISTED
-            shown = [self.format_field(item, spec.rstrip("&*")) for item in value[:most]]
-            if len(value) > most:
-                shown.append(self("more", count=len(value) - most))
-            if len(value) > most or (len(value) > 1 and spec.endswith("&")):
-                return self("and", first=", ".join(shown[:-1]), last=shown[-1])
-            return ", ".join(shown)
+            return self._listed(value, spec)
         if spec == "m":
             return self(value)
         if spec == "q":
@@ -142,6 +136,16 @@ class Language(string.Formatter):
         if spec == "d" or not isinstance(value, int | float):
             return printable(str(value))
         return self.number(value, int(spec) if spec else None)
+
+    def _listed(self, items: Sequence[Any], spec: str) -> str:
+        most = LISTED_IN_FULL if "*" in spec else LISTED
+        shown = [self.format_field(item, spec.rstrip("&/*")) for item in items[:most]]
+        if len(items) > most:
+            shown.append(self("more", count=len(items) - most))
+        if len(items) > most or (len(items) > 1 and spec.endswith(("&", "/"))):
+            joint = "or" if spec.endswith("/") else "and"
+            return self(joint, first=", ".join(shown[:-1]), last=shown[-1])
+        return ", ".join(shown)
 
     def number(self, value: float, decimals: int | None = None) -> str:
         text = f"{value:,.12g}" if decimals is None else f"{value:,.{decimals}f}"

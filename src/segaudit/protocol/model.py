@@ -162,6 +162,10 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
         """The k at which single customers are followed through the resamples."""
         return self.proposed or (self.k[0] if len(self.k) == 1 else None)
 
+    def pursues(self, k: int) -> bool:
+        """Does a close call at this k get more resamples, and then the less favourable flag?"""
+        return k == self.proposed and self.max_resamples > 0
+
     def replace(self, **changes: Any) -> "Protocol":
         """As if the changes had been declared from the start: what follows from them does too."""
         return Protocol(**{name: getattr(self, name) for name in self._said} | changes)

@@ -1,10 +1,10 @@
 """One decision for each outcome. Headline, colour, next step and vendor note all follow from it."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from segaudit.result import Record, Solution
+from segaudit.result import Record, Segment, Solution
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Decision:
 
 DECISIONS = {
     "open": Decision("open", "open", "open", "open"),
-    "none-stable": Decision("open", "open", "none-stable", "open"),
+    "none-stable": Decision("open", "none-stable", "none-stable", "open"),
     "not-reproduced": Decision("open", "not-reproduced", "not-reproduced", "not-reproduced"),
     "not-found": Decision("open", "not-found", "not-reproduced", "not-reproduced"),
     "weak-segment": Decision("bad", "weak-segment", "unstable", "fails"),
@@ -39,6 +39,10 @@ DECISIONS = {
 }
 
 
+def decision(record: Record) -> Decision:
+    return DECISIONS[outcome(record)]
+
+
 def outcome(record: Record) -> str:
     """A key of DECISIONS."""
     judged = record.judged
@@ -48,7 +52,7 @@ def outcome(record: Record) -> str:
         return "not-found" if record.protocol.inferred else "not-reproduced"
     if record.verdict != f"PROPOSED_SEGMENTATION_{judged.flag}":
         return "rival"
-    if judged.borderline and record.protocol.max_resamples:
+    if judged.borderline and record.protocol.pursues(judged.k):
         return "threshold" if judged.flag == "NOT_STABLE" else "bands-on-threshold"
     if judged.borderline or (judged.flag == "STABLE" and not record.passes_gate):
         return "unsettled"
@@ -63,7 +67,28 @@ def kind(solution: Solution) -> str:
         return "no-space" if solution.within_ss is None else "unchecked"
     if solution.has_all_gaps:
         return "natural"
-    return "cut" if len(solution.pairs_without_gap) == math.comb(solution.k, 2) else "partly-cut"
+    return "cut" if _is_one_cloud(solution.pairs_without_gap, solution.k) else "partly-cut"
+
+
+def _is_one_cloud(pairs_without_gap: Sequence[tuple[str, str]], k: int) -> bool:
+    """Can one go from any segment to any other without crossing a gap?
+
+    The two ends of a row of bands have a gap between them, but the bands in the middle fill it.
+    """
+    reached = set(pairs_without_gap[0])
+    for _ in range(k):
+        reached.update(*(pair for pair in pairs_without_gap if reached.intersection(pair)))
+    return len(reached) == k
+
+
+def failing(record: Record) -> list[Segment]:
+    """The proposed segments that do not come back."""
+    listed = record.judged.segments if record.judged else ()
+    return [each for each in listed if each.recovery < record.protocol.min_recovery]
+
+
+def fit_in_a_sentence(names: list[str]) -> bool:
+    return len(names) <= 4 and sum(map(len, names)) <= 80
 
 
 def candidates(record: Record) -> list[int]:

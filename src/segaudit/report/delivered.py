@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from segaudit.messages import Language
 from segaudit.recipes.matching import LEAST_JACCARD, LEAST_OVERALL, LEAST_PER_SEGMENT
+from segaudit.report.command import Paths, audit_command, fits_in_options
 from segaudit.report.decision import flag_code
 from segaudit.report.recipe import recipe_in_words
 from segaudit.result import Record, Reproduction
@@ -59,3 +60,16 @@ def _on_rivals(record: Record, say: Language) -> Iterator[str]:
         recipe = recipe_in_words(record.protocol.with_recipe(settings), say)
         weakest = say.figure(judged.weakest, record.protocol.min_recovery)
         yield say("rival", recipe=recipe, flag=flag_code(judged.flag), weakest=weakest)
+
+
+def other_recipes(record: Record, paths: Paths, say: Language) -> Iterator[tuple[str, str]]:
+    """If the declared recipe fails: those that fit the labels, each with its command."""
+    if record.delivered is None or record.delivered.reproduced:
+        return
+    for recipe in record.delivered.recipes:
+        if recipe.consistent:
+            adopted = record.protocol.with_recipe(recipe.settings).replace(find_recipe=False)
+            # What options cannot say is found again by the search.
+            searching = record.protocol.replace(find_recipe=True)
+            command = audit_command(adopted if fits_in_options(adopted) else searching, paths)
+            yield recipe_in_words(adopted, say), command

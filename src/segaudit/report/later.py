@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segaudit.messages import Language
-from segaudit.report.decision import DECISIONS, outcome
+from segaudit.report.decision import decision
 from segaudit.result import LaterPeriod, Move, Record
 
 # Members last if every segment keeps this share. They are at chance if they cover less than this
@@ -35,7 +35,7 @@ def later_in_words(record: Record, say: Language) -> list[str]:
 
     if state not in ("there", "fixed"):
         advice = "review-rules" if state == "unmet" else "anew"
-    elif DECISIONS[outcome(record)].tone == "bad":
+    elif decision(record).tone == "bad":
         advice = "verdict-stands"
     else:
         advice = "keep" if lasting and not at_chance else "reassign"

@@ -5,34 +5,33 @@ from collections.abc import Iterator
 from segaudit.messages import Language, printable
 from segaudit.protocol.conditions import SUM, Rule, comparisons
 from segaudit.protocol.model import Protocol
-from segaudit.result import Record
+from segaudit.result import Borders, Record
 
 _SIGNS = {"<=": "≤", ">=": "≥"}
 
 
-def rules_in_words(
-    protocol: Protocol, cuts: dict[str, tuple[float, ...]], say: Language
-) -> list[str]:
-    """How each score is made, and then the rules in their order."""
-    if not protocol.by_rules:
-        return []
-    lines = []
+def scores_in_words(protocol: Protocol, borders: Borders | None, say: Language) -> Iterator[str]:
+    """How each score is made."""
+    found = borders.cuts if borders else {}
     for variable in (each for each in protocol.variables if each.steps):
-        shown = "; ".join(
-            map(
-                say.amount if variable.score else say.number, cuts.get(variable.name, variable.cuts)
-            )
-        )
+        spell = say.amount if variable.score else say.number
+        cuts = "; ".join(map(spell, found.get(variable.name, variable.cuts)))
         kind = "score-quantiles" if variable.score else "score-cuts"
         top = "score-low-is-top" if variable.reverse else "score-high-is-top"
-        lines.append(say(kind, name=variable.name, steps=variable.steps, top=top, cuts=shown))
-        if variable.score and shown:
-            lines[-1] += " " + say("score-cuts-now", cuts=shown)
+        line = say(kind, name=variable.name, steps=variable.steps, top=top, cuts=cuts)
+        yield f"{line} {say('score-cuts-now', cuts=cuts)}" if variable.score and cuts else line
+    if protocol.by_rules and not protocol.rules:
+        yield say("rule-cells")
+
+
+def rules_in_words(protocol: Protocol, say: Language) -> list[str]:
+    """In their order."""
     scored = {variable.name for variable in protocol.variables if variable.steps}
+    lines = []
     for rule in protocol.rules:
         when = say("and-also").join(_conditions(rule, scored, say))
         lines.append(say("rule-line" if when else "rule-otherwise", name=rule.segment, when=when))
-    return lines if protocol.rules else [*lines, say("rule-cells")]
+    return lines
 
 
 def _conditions(rule: Rule, scored: set[str], say: Language) -> Iterator[str]:

@@ -9,6 +9,20 @@ from segaudit.report.settings import value_in_words
 from segaudit.result import Record
 
 
+def status(record: Record, say: Language) -> list[str]:
+    """Whether the data is synthetic, and whether the rules were sealed."""
+    marks = [say("status-synthetic")] if record.protocol.synthetic else []
+    if record.exploratory:
+        return [*marks, say("status-exploratory")]
+    *earlier, last = record.seals
+    marks.append(say("status-sealed", time=last.time, digest=last.digest[:16]))
+    if record.later and not record.later.sealed:
+        marks.append(say("status-later-unsealed"))
+    if earlier:
+        marks.append(say("status-resealed", count=len(earlier)))
+    return marks
+
+
 def earlier_tries(record: Record, say: Language) -> list[str]:
     """For the side of the verdict. Sealing the same thing twice is no other try."""
     if not any(seal.changes for seal in record.seals):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from segaudit.limits import LEAST_SHOWN
 from segaudit.messages import Language
-from segaudit.report.decision import DECISIONS, outcome
+from segaudit.report.decision import decision, failing, fit_in_a_sentence
+from segaudit.report.privacy import rough
 from segaudit.result import DeliveredSegment, Record, Segment
 
 Segments = Sequence[Segment | DeliveredSegment]
@@ -29,11 +30,6 @@ class Stakes:
         judged, delivered = self.record.judged, self.record.delivered
         return judged.segments if judged else delivered.segments if delivered else ()
 
-    @property
-    def failing(self) -> list[Segment]:
-        listed = self.record.judged.segments if self.record.judged else ()
-        return [each for each in listed if each.recovery < self.record.protocol.min_recovery]
-
     def share_of(self, listed: Segments) -> float | None:
         """Of the value; None without one, or if a segment makes a loss."""
         if any(each.value_share is None or each.value_share < 0 for each in self.segments):
@@ -50,21 +46,32 @@ class Stakes:
         amount = total if is_all else total * sum(each.value_share or 0 for each in listed)
         if all(each.size >= LEAST_SHOWN for each in self.segments):
             return self.say.amount(round(amount, 6))
-        return f"≈\u00a0{self.say.amount(float(f'{amount:.2g}'))}"
+        return f"≈\u00a0{self.say.amount(rough(amount, 2) or 0)}"
 
-    def in_words(self, listed: list[Segment]) -> str:
+    @property
+    def in_words(self) -> list[str]:
+        """What fails and what holds, if anything fails."""
+        failed = failing(self.record)
+        held = [each for each in self.segments if each not in failed] if failed else []
+        parts = ("failing", failed), ("holding", held)
+        return [self._sentence(which, listed) for which, listed in parts if listed]
+
+    def _sentence(self, which: str, listed: Segments) -> str:
         amount, share = self.amount_of(listed), self.share_of(listed)
         code = "stake" + "-amount" * bool(amount) + "-share" * (share is not None)
         size, value = sum(each.size for each in listed), self.record.protocol.value
-        return self.say(code, size=size, amount=amount, share=share, value=value)
+        stake = self.say(code, size=size, amount=amount, share=share, value=value)
+        names = [each.name for each in listed]
+        code = f"detail-{which}" if fit_in_a_sentence(names) else f"detail-{which}-many"
+        return self.say(code, names=names, count=len(names), stake=stake)
 
     @property
     def tiles(self) -> list[Tile]:
         """What is at stake: the failing segments, or all unless the verdict lets them be used."""
-        record, say, decision = self.record, self.say, DECISIONS[outcome(self.record)]
-        if not (listed := self.failing or self.segments):
+        record, say, decided = self.record, self.say, decision(self.record)
+        if not (listed := failing(record) or self.segments):
             return []
-        usable = decision.tone == "good" or decision.next_step == "bands"
+        usable = decided.tone == "good" or decided.next_step == "bands"
         kind, size = "covered" if usable else "at-stake", sum(each.size for each in listed)
         whole = say("of-all", all=say.number(record.customers))
         tiles = [Tile(say(f"customers-{kind}"), say.number(size), whole, size / record.customers)]

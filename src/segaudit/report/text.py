@@ -7,7 +7,7 @@ from segaudit.messages import Language, printable
 from segaudit.report import tables
 from segaudit.report.command import Paths
 from segaudit.report.findings import Findings
-from segaudit.result import Record, Reproduction, Solution
+from segaudit.result import Record, Solution
 
 WIDTH, MOST_RULES = 96, 8
 
@@ -23,40 +23,57 @@ def summary(
     findings = Findings(record, say, paths)
 
     def wrapped(sentences: Iterable[str], bullet: str = "") -> list[str]:
-        whole = {"break_on_hyphens": False, "break_long_words": False}
-        indent = {"initial_indent": bullet, "subsequent_indent": " " * len(bullet)}
-        wrapper = textwrap.TextWrapper(max(40, width), **indent | whole)  # type: ignore[arg-type]
+        wrapper = textwrap.TextWrapper(
+            max(40, width),
+            initial_indent=bullet,
+            subsequent_indent=" " * len(bullet),
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
         return [wrapper.fill(sentence) for sentence in sentences if sentence]
 
     def section(title: str, lines: list[str]) -> list[str]:
         return [say(title), *lines] if lines else []
 
-    tries, delivered = findings.diagnosis, record.delivered
-    reasons = findings.reasons if full else findings.main_reasons
-    reading = [findings.scope, *(findings.reading if full else findings.notable_reading)]
+    advice, delivered = findings.advice, record.delivered
+    tries = [
+        f"{what}: {figure}, {outcome}." for what, figure, outcome in tables.diagnosis(findings)[1:]
+    ]
+    reasons = [
+        *findings.stakes.in_words,
+        *findings.cautions.limits,
+        *(findings.reasons.on_weakest if full else []),
+        *findings.reasons.for_verdict,
+        *findings.how_made,
+        *findings.choice,
+    ]
+    unmatched = tables.delivered(findings, delivered) if delivered and not record.judged else []
+    recipes = [f"  {text}\n    {printable(command)}" for text, command in findings.other_recipes]
+    rules = [*findings.scores, *findings.rules]
+    reading = findings.reading if full else findings.notable_reading
     blocks = [
-        [*wrapped([findings.headline]), *([record.verdict] if record.verdict else [])],
-        wrapped([" ".join([*findings.stake, *findings.alerts, *reasons, *findings.choice])]),
+        [*wrapped([advice.headline]), *([record.verdict] if record.verdict else [])],
+        wrapped([" ".join(reasons)]),
         _figures(findings),
-        _delivered(delivered, findings) if delivered and not delivered.reproduced else [],
-        section("title-recipes", [f"  {text}\n    {printable(c)}" for text, c in findings.recipes]),
+        _table(unmatched, "<>>"),
+        section("title-recipes", recipes),
         section(
-            "title-rules",
-            wrapped(findings.rules if full or len(findings.rules) <= MOST_RULES else [], "  - "),
+            "title-rules-in-order",
+            wrapped(rules if full or len(rules) <= MOST_RULES else [], "  - "),
         ),
         *(_segments(findings, s, full) for s in record.solutions if full or s is record.judged),
         _every_k(findings) if len(record.solutions) > bool(record.judged) or full else [],
         [*wrapped([" ".join(findings.later)]), *_table(tables.later(findings), "<>>>>>")],
         section("title-variants", list(_variants(findings))),
-        section("title-diagnosis", [*wrapped(tries[:1], "  "), *wrapped(tries[1:], "  - ")]),
-        section("title-cautions", wrapped(map(say, findings.cautions), "  - ")),
-        section("title-next", wrapped(findings.next_steps, "  - ")),
         section(
-            "title-vendor",
-            wrapped([findings.vendor_note] * (not record.judged and bool(delivered)), "  "),
+            "title-diagnosis",
+            [*wrapped([findings.reasons.on_diagnosis], "  "), *wrapped(tries, "  - ")],
         ),
+        section("title-cautions", wrapped(map(say, findings.cautions.listed), "  - ")),
+        section("title-next", wrapped(advice.next_steps, "  - ")),
+        section("title-vendor", wrapped([advice.vendor_note] if unmatched else [], "  ")),
         section("title-seals", wrapped(findings.seals if len(record.seals) > 1 else [], "  - ")),
-        wrapped([" ".join([*findings.status, *reading])]),
+        wrapped([" ".join([*findings.status, findings.scope, *reading])]),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -73,29 +90,21 @@ def _table(lines: tables.Lines, alignment: str, headed: bool = True) -> list[str
 
 
 def _figures(findings: Findings) -> list[str]:
-    return _table([[each.label, each.value, each.note] for each in findings.figures], "<><", False)
+    lines = [[each.label, each.value, each.note] for each in findings.measures.figures]
+    return _table(lines, "<><", headed=False)
 
 
 def _every_k(findings: Findings) -> list[str]:
     solutions = findings.record.solutions
-    meanings = [findings.say("head-meaning"), *map(findings.in_short, solutions)]
+    meanings = [findings.say("head-meaning"), *map(findings.reasons.in_short, solutions)]
     lines = zip(tables.judgements(findings, solutions), meanings, strict=True)
     return _table([[*line, meaning] for line, meaning in lines], ">>>><<")
 
 
 def _segments(findings: Findings, solution: Solution, titled: bool) -> list[str]:
     code = "title-proposed-k" if solution is findings.record.judged else "title-k"
-    title = [f"{findings.say(code, k=solution.k)}: {findings.flag(solution)}"] * titled
+    title = [f"{findings.say(code, k=solution.k)}: {findings.measures.flag(solution)}"] * titled
     return [*title, *_table(tables.segments(findings, solution), "<>>>>>")]
-
-
-def _delivered(delivered: Reproduction, findings: Findings) -> list[str]:
-    heads = [findings.say(f"head-{name}") for name in ("segment", "customers", "reproduced")]
-    lines = [
-        [each.name, findings.say.number(each.size), findings.reproduced(each.reproduced)]
-        for each in delivered.segments
-    ]
-    return _table([heads, *lines], "<>>")
 
 
 def _variants(findings: Findings) -> Iterator[str]:

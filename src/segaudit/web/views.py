@@ -8,7 +8,7 @@ from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
 from segaudit.protocol.toml import protocol_text
 from segaudit.report.command import Paths, audit_command, rfm_command
 from segaudit.report.recipe import recipe_in_words
-from segaudit.report.rules import rules_in_words
+from segaudit.report.rules import rules_in_words, scores_in_words
 from segaudit.report.settings import value_in_words
 from segaudit.web import downloads, fields
 from segaudit.web.desk import BUSY, Desk, Review
@@ -104,7 +104,7 @@ def _review(review: Review, say: Language) -> View:
         sentences += [say("rivals", count=len(protocol.rivals))] * bool(protocol.rivals)
     return {
         "recipe": sentences,
-        "rules": rules_in_words(protocol, {}, say),
+        "rules": [*scores_in_words(protocol, None, say), *rules_in_words(protocol, say)],
         "declaration": _declaration(protocol, review.notes, say),
         "protocol": protocol_text(protocol, say.code),
     }

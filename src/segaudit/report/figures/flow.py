@@ -54,7 +54,7 @@ def moves_chart(table: MovesTable, say: Language, width: int) -> tuple[Canvas, f
     canvas, box, room = Canvas.blank(), 10, min(190, 0.34 * width)
     thick = table.counts * (260 / table.counts.sum())
     names_fit = all(fits(name, room - 8, 3) for name in table.segments)
-    numbers = {} if names_fit else {name: f"{n}:" for n, name in enumerate(table.segments, 1)}
+    numbers = {} if names_fit else {name: f"({n})" for n, name in enumerate(table.segments, 1)}
     columns, colours = [], []
     for names, axis, x in ((table.before, 1, room), (table.after, 0, width - room - box)):
         sizes, is_left = table.counts.sum(axis=axis), axis == 1

@@ -122,7 +122,7 @@ class Gallery:
     def _on(self, shown: Plane) -> str:
         is_whole = shown.variance_share > 0.995
         sentences = [
-            self.say("explain-map", dots=len(shown.labels)),
+            self.say("explain-map", dots=len(shown.labels), all=self.record.customers),
             self.say("map-whole" if is_whole else "map-part", share=shown.variance_share),
         ]
         if any(axis.is_compressed for axis in shown.axes):

@@ -15,7 +15,7 @@ from segaudit.report.figures.canvas import (
     Canvas,
     wrapped,
 )
-from segaudit.result import Judgement, Segment
+from segaudit.result import Judgement, Record, Segment, Solution
 
 HEIGHT, BINS = 22, 25
 
@@ -60,6 +60,18 @@ def histogram(segment: Segment, threshold: float) -> Canvas:
         tall, left = 1 + (HEIGHT - 2) * counts[place] / counts.max(), _at(place / BINS)
         track.add("rect", x=left, y=HEIGHT - 1 - tall, width="3.5%", height=tall, fill=HOLDS)
     return _with_threshold(track, threshold)
+
+
+def of_solutions(record: Record) -> list[Canvas]:
+    return [against_reference(each, record.protocol.min_recovery) for each in record.solutions]
+
+
+def of_segments(solution: Solution, threshold: float) -> list[Canvas]:
+    return [histogram(segment, threshold) for segment in solution.segments]
+
+
+def of_tries(record: Record) -> list[Canvas]:
+    return [bar(each.weakest or 0.0, record.protocol.min_recovery) for each in record.diagnosis]
 
 
 def tracks_chart(lines: Sequence[tuple[str, str, Canvas]], width: int) -> tuple[Canvas, float]:
