@@ -158,10 +158,10 @@ OUTCOMES = {
         record(verdict=None),
         "open",
         (
-            "These customers divide stably into 3 segments. No segmentation was proposed, so "
-            "there is no verdict.",
-            "Diese Kunden lassen sich stabil in 3 Segmente teilen. Da keine Segmentierung "
-            "vorgeschlagen wurde, gibt es kein Urteil.",
+            "A split into 3 segments is stable. No segmentation was proposed, so there is no "
+            "verdict.",
+            "Eine Einteilung in 3 Segmente ist stabil. Da keine Segmentierung vorgeschlagen wurde, "
+            "gibt es kein Urteil.",
         ),
         DO_OPEN,
         TELL_OPEN,

@@ -89,7 +89,7 @@ def test_terminal_report_and_notebook_say_the_same(results, lang):
         findings = Findings(result, Language(lang))
         for text in (
             result.summary(lang, full=True),
-            html.unescape(re.sub("</?code>", "", result.to_html(lang))),
+            html.unescape(re.sub("</?code[^>]*>", "", result.to_html(lang))),
         ):
             for sentence in (
                 findings.advice.headline,
@@ -275,7 +275,7 @@ def test_moves_between_long_names_stay_a_table(results):
 
 
 def test_an_option_is_set_as_code(demo):
-    assert "audit with <code>--diagnose</code>." in demo.to_html()
+    assert 'audit with <code class="option">--diagnose</code>.' in demo.to_html()
 
 
 def test_losses_show_as_amounts_and_never_as_shares():
@@ -291,6 +291,7 @@ def test_losses_show_as_amounts_and_never_as_shares():
 
 def test_page_one_says_who_the_segments_are_and_what_undoes_the_result(results):
     assert "habit of answering" in page_one(results["survey"])
+    assert "own mean" in page_one(results["survey"])
     assert (
         "Zufriedenheit mit der Beratung in Filiale 18" in results["survey"].figures()["profiles-2"]
     )

@@ -34,6 +34,8 @@ class Advice:
         steps = [say(f"next-{first}")]
         if reversing := [f"choice-variants-{v.name}" for v in record.variants if v.reverses]:
             steps.append(say("next-reversed", names=reversing))
+        if any(each.code == "caution-answer-style" for each in record.cautions):
+            steps.append(say("next-answer-style"))
         if first in ("unstable", "threshold"):
             if record.borders and record.borders.decided_by_order:
                 steps.append(say("next-ties"))

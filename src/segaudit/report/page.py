@@ -25,7 +25,8 @@ from segaudit.run import Rows
 
 def _with_options(sentence: str) -> Markup:
     """An option is set as code, so that no line ends after its dashes."""
-    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]*", r"<code>\g<0></code>", html.escape(sentence)))
+    as_code = r'<code class="option">\g<0></code>'
+    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]*", as_code, html.escape(sentence)))
 
 
 @cache

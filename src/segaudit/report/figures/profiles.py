@@ -80,6 +80,7 @@ def _cell(
     canvas.text(x + room - 6, y, mean, "end", fill=INK if tells else SOFT)
     half = (width - room) / 2
     middle, length = x + room + half, half * np.clip(np.nan_to_num(deviation) / LONGEST_BAR, -1, 1)
-    bar = {"x": middle + min(0.0, length), "y": y - 5, "width": abs(length), "height": 10}
-    canvas.add("rect", **bar, fill=paint if tells else GROUND)
+    tip = math.copysign(5, length) if abs(deviation) > LONGEST_BAR else 0
+    outline = f"M{middle:.1f} {y - 5:.1f}h{length - tip:.1f}l{tip:.0f} 5l{-tip:.0f} 5H{middle:.1f}z"
+    canvas.add("path", d=outline, fill=paint if tells else GROUND)
     canvas.add("rect", x=middle - 0.5, y=y - 8, width=1, height=16, fill=SOFT)
