@@ -38,7 +38,7 @@ def test_the_vendors_recipes_are_told_apart(data):
     options = ["--labels", "seg_minmax", *(word for name in RAW for word in ("--var", name))]
     said = cli("audit", data / "cdnow_sample_vendor_labels.csv", *options).stdout
     (command,) = (line for line in said.splitlines() if "segaudit audit" in line)
-    assert "made by the declared recipe" in cli(*shlex.split(command)[1:]).stdout
+    assert "The declared recipe reproduces" in cli(*shlex.split(command)[1:]).stdout
     found = audit("seg_minmax", find_recipe=True)
     assert (found.protocol.scale, found.protocol.transforms, found.exploratory) == (
         "minmax",

@@ -195,6 +195,15 @@ def test_a_forgery_with_fresh_digests_fails_too(name, old, new, said):
     assert said in ran.stderr
 
 
+def test_a_diagnosis_is_verified_too():
+    result = segaudit.demo(diagnose=True, bundle="b.zip", **QUICK)
+    assert segaudit.verify("b.zip").recomputed
+    first, *others = result.diagnosis
+    flattering = (first.model_copy(update={"weakest": 0.999}), *others)
+    result.model_copy(update={"diagnosis": flattering}).write_bundle("forged.zip")
+    assert "diagnosis[0].weakest" in segaudit.verify("forged.zip").describe()[0]
+
+
 def test_a_damaged_or_oversized_zip_is_refused():
     segaudit.demo(bundle="b.zip", **QUICK)
     assert (

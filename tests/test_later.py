@@ -255,6 +255,23 @@ def test_seal_bundle_and_verify_cover_it(here):
     assert not [name for name in zipfile.ZipFile("bare.zip").namelist() if "later" in name]
 
 
+@pytest.mark.parametrize("sealed", [False, True])
+def test_the_later_file_may_lack_the_value(sealed, here):
+    first, later = planted()
+    bare, declared = later.drop("worth"), LABELLED
+    if sealed:
+        segaudit.init(first, "p.toml", **LABELLED)
+        segaudit.seal("p.toml", first, later=bare)
+        declared = {"protocol": "p.toml"}
+    result = segaudit.audit(first, later=bare, bundle="b.zip", **declared)
+    whole = segaudit.audit(first, later=later, **LABELLED)
+    for move, known in zip(result.later.moves, whole.later.moves, strict=True):
+        assert move.customers == known.customers
+        assert move.value == (None if move.before is None else known.value)
+    assert "value of new customers is not known" in result.to_html()
+    assert segaudit.verify("b.zip").recomputed
+
+
 def test_scores_with_ties_verify_whatever_the_title_rows(here):
     first, later = (each.with_columns(pl.col("x", "y").round()) for each in planted())
     variables = [{"name": name, "score": 2, "ties": "row-order"} for name in "xy"]

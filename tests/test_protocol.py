@@ -24,6 +24,7 @@ from segaudit.protocol.toml import parse_protocol, protocol_text
         ({"variables": {"a": "cube"}}, "none, log, log1p"),
         ({"variables": ["a", "a"]}, "more than once"),
         ({"variant": "jitter"}, "subsample, ari"),
+        ({"rivals": [{"variables": ["a"]}] * 3}, "rivals may have at most 2 entries"),
         ({"format": 3}, "newer segaudit"),
         ({"find_recipe": True}, "--labels"),
     ],

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from segaudit.checks import scoring
 from segaudit.customers.model import Customers
 from segaudit.errors import Refusal
-from segaudit.numerics import agreement, segments
+from segaudit.numerics import agreement, columns, segments
 from segaudit.numerics.streams import Stream
 from segaudit.protocol.model import Protocol
 from segaudit.recipes.choice import OwnCode, recipe_for
@@ -19,7 +20,7 @@ from segaudit.resampling.tasks import Setup
 from segaudit.resampling.workers import Workers
 from segaudit.result import Solution, Try
 
-MOST_VARIABLES, SKEWED, CAP, SHARES = 20, 1.0, 0.99, (0.5, 0.25)
+MOST_VARIABLES, CAP, SHARES = 20, 0.99, (0.5, 0.25)
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,7 @@ class Diagnosis:
         order = Stream(False, self.protocol.seed, "fewer customers").permutation(0, rows)
         for share in SHARES:
             some = self.customers.in_order(np.sort(order[: round(share * rows)]))
-            weakest = self._weakest(some, self.protocol)
-            yield Try(change="fewer-customers", share=share, weakest=weakest)
+            yield Try(change="fewer-customers", share=share, weakest=self._weakest(some))
 
     def _merges(self, judged: Solution, evidence: Evidence) -> Iterator[Try]:
         tables = evidence.of_data(self.protocol.with_resamples(judged.resamples), judged.k)
@@ -66,39 +66,33 @@ class Diagnosis:
                 values=np.asfortranarray(np.delete(values, place, axis=1)),
                 levels={n: levels for n, levels in self.customers.levels.items() if n != name},
             )
-            changes = {"variables": tuple(v for v in variables if v.name != name)}
-            weakest = self._weakest(rest, self.protocol.model_copy(update=changes))
+            weakest = self._weakest(rest, variables=tuple(v for v in variables if v.name != name))
             yield Try(change="without", of=(name,), weakest=weakest)
 
     def _transforms(self) -> Iterator[Try]:
         protocol, logs = self.protocol, {}
         for variable, column in zip(protocol.variables, self.customers.values.T, strict=True):
             known = column[~np.isnan(column)]
-            is_skewed = np.mean((known - known.mean()) ** 3) > SKEWED * known.std() ** 3
             takes_log = variable.transform == "none" and known.min() >= 0 and np.ptp(known) > 1
-            if is_skewed and takes_log:
+            if takes_log and columns.is_skewed(known):
                 logs[variable.name] = "log" if (column > 0).all() else "log1p"
         if logs:
             variables = tuple(
                 v.model_copy(update={"transform": logs.get(v.name, v.transform)})
                 for v in protocol.variables
             )
-            weakest = self._weakest(
-                self.customers, protocol.model_copy(update={"variables": variables})
-            )
+            weakest = self._weakest(self.customers, variables=variables)
             yield Try(change="transform", of=tuple(logs), weakest=weakest)
         if protocol.cap is None:
-            weakest = self._weakest(self.customers, protocol.model_copy(update={"cap": CAP}))
+            weakest = self._weakest(self.customers, cap=CAP)
             yield Try(change="transform", cap=CAP, weakest=weakest)
 
-    def _weakest(self, customers: Customers, protocol: Protocol) -> float | None:
+    def _weakest(self, customers: Customers, **changes: Any) -> float | None:
         """Of the recipe's own segments at the proposed k; None if it cannot make them."""
-        k, variables, evidence = protocol.proposed, customers.variables, Evidence()
+        alone = self.protocol.model_copy(update=changes | {"permutations": 0})  # no reference
+        k, recipe = alone.proposed, recipe_for(alone, self.own)
+        variables, evidence = customers.variables, Evidence()
         assert k
-        alone, recipe = (
-            protocol.model_copy(update={"permutations": 0}),
-            recipe_for(protocol, self.own),
-        )
         has_empty_column = np.isnan(customers.values).all(axis=0).any()
         if len(customers.values) < k or has_empty_column or any(recipe.problems(variables)):
             return None

@@ -7,8 +7,8 @@ from segaudit.errors import refusal
 from segaudit.messages import Message
 from segaudit.protocol.migration import FORMAT, result_from_format_1
 from segaudit.protocol.model import Protocol
-from segaudit.protocol.sections import VariantName
 from segaudit.protocol.settings import Frozen
+from segaudit.protocol.spellings import VariantName
 
 Verdict = Literal[
     "PROPOSED_SEGMENTATION_STABLE",

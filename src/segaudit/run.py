@@ -148,7 +148,7 @@ def _later_period(
     k, later = len(rows.names), workers.share(rows.placed.file.customers.variables)
     # A much smaller file would miss gaps that are still there.
     is_large = len(rows.placed.labels) >= min(len(rows.labels) / 2, ROWS_TO_SEE_GAPS)
-    had_gaps = is_large and outcome.geometry.shape(k).pairs_without_gap == []
+    had_gaps = is_large and outcome.geometry.shape(k).has_all_gaps
     fresh = result_of(workers.submit(afresh, later, outcome.setup, k, had_gaps), progress)
     period = later_period(rows.customers, rows.labels, rows.placed, *fresh)
     return period.model_copy(update={"sealed": bool(lock and lock.seals[-1].later)})

@@ -38,7 +38,7 @@ class Outcome:
 def seven_steps(
     customers: Customers,
     protocol: Protocol,
-    own: OwnCode | None,
+    code: OwnCode | None,
     workers: Workers,
     progress: Progress,
     later: LaterFile | None = None,
@@ -46,14 +46,11 @@ def seven_steps(
     variables, ks, evidence = customers.variables, list(protocol.k), Evidence()
 
     # 2. Fill, cap, transform and scale, once.
-    recipe = recipe_for(protocol, own)
+    recipe = recipe_for(protocol, code)
     prepared = recipe.prepare(variables)
-    together = protocol.copies == "together" and recipe.has_reference
-    copies = customers.copies if together else []
-    order = customers.variable_order
-    setup = Setup(
-        protocol, recipe.tried_on(prepared, ks), workers.stop, order, _shuffles(order, copies)
-    )
+    copies = customers.copies if protocol.copies == "together" and recipe.has_reference else []
+    order, recipe = customers.variable_order, recipe.tried_on(prepared, ks)
+    setup = Setup(protocol, recipe, workers.stop, order, _shuffles(order, copies))
 
     # Delivered segments stand in for step 4, but only if the recipe reproduces them.
     delivered = None
@@ -72,16 +69,16 @@ def seven_steps(
     schedule.gather(evidence, ks, [protocol, *map(protocol.for_variant, protocol.variants)])
     geometry = Geometry(prepared, evidence.partitions, protocol.seed)
 
-    def settled(k: int, own: Protocol, whole: bool = False) -> tuple[Protocol, Judgement]:
+    def settled(k: int, drawn: Protocol, whole: bool = False) -> tuple[Protocol, Judgement]:
         """A close call at the proposed k doubles its resamples, as far as is declared."""
         progress.check()
-        gaps = geometry.shape(k).pairs_without_gap == []
         while True:
-            judgement = scoring.judge(k, evidence, gaps, own, whole)
-            if not judgement.borderline or k != own.proposed or own.resamples >= own.max_resamples:
-                return own, judgement
-            own = own.with_resamples(min(2 * own.resamples, own.max_resamples))
-            schedule.gather(evidence, [k], [own])
+            judgement = scoring.judge(k, evidence, geometry.shape(k).has_all_gaps, drawn, whole)
+            may_grow = drawn.pursues(k) and drawn.resamples < drawn.max_resamples
+            if not (judgement.borderline and may_grow):
+                return drawn, judgement
+            drawn = drawn.with_resamples(min(2 * drawn.resamples, drawn.max_resamples))
+            schedule.gather(evidence, [k], [drawn])
 
     # 6. Average. 7. Judge.
     solutions, variants = [], []

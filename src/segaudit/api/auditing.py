@@ -4,14 +4,10 @@ import os
 from typing import Any, Unpack
 
 from segaudit import example, limits
+from segaudit.api.arguments import as_protocol, from_keywords, given, paths_among
 from segaudit.api.documented import with_settings
-from segaudit.api.inputs import (
-    GIVEN_LABELS,
-    Inputs,
-    as_protocol,
-    from_keywords,
-    paths_among,
-)
+from segaudit.api.given_labels import GIVEN_LABELS
+from segaudit.api.inputs import Inputs
 from segaudit.api.keywords import AuditSettings
 from segaudit.api.later import require_id
 from segaudit.api.outputs import Outputs
@@ -81,9 +77,7 @@ def audit(
     language(lang)
     if threads is not None and not (isinstance(threads, int) and 1 <= threads <= limits.THREADS):
         raise refusal("bad-threads", value=str(threads), most=limits.THREADS)
-    settings: dict[str, Any] = {
-        name: value for name, value in keywords.items() if value is not None
-    }
+    settings = given(keywords)
     if protocol is not None and settings:
         raise refusal("protocol-and-options", options=list(settings))
     labels, progress = None, progress or Progress()
@@ -94,9 +88,8 @@ def audit(
     lock = load_lock(protocol) if from_file else None
     seal = lock.seals[-1] if lock else None
     declared = as_sealed(declared, seal) if seal else declared
-    declared, own = with_own_code(
-        declared, clusterer, model, seal.protocol["clusterer"] if seal else None
-    )
+    sealed_code = seal.protocol["clusterer"] if seal else None
+    declared, own = with_own_code(declared, clusterer, model, sealed_code)
     require_id(declared, later)
     lock_file = lock_path(protocol) if from_file else None
     inputs = paths_among(data, labels_file, later, protocol, lock_file)
@@ -106,14 +99,11 @@ def audit(
     if later is None and (members := unpacked(data, protocol)):
         subject = from_bundle(members, own, declared, seal)
     else:
-        subject = from_inputs(
-            Inputs(data, labels_file, labels, own), later, declared, seal, progress
-        )
+        first = Inputs(data, labels_file, labels, own)
+        subject = from_inputs(first, later, declared, seal, progress)
     outputs.check(inputs)  # standard input is known only now
-    rows_read = len(subject.customers.rows) + len(subject.customers.dropped_rows)
-    outputs.check_customers(subject.protocol.followed_k, rows_read)
-    if diagnose and not subject.protocol.proposed:
-        raise refusal("diagnose-needs-k")
+    outputs.check_customers(subject.protocol.followed_k, subject.customers.count_with_dropped)
+    require_proposal(subject.protocol, diagnose)
     subject = subject.arranged()
 
     record, rows = run_audit(
@@ -135,6 +125,11 @@ def audit(
     result = Result.of(_with_finding(record, finding), rows, lock, inputs, index)
     outputs.write(result, lang, bundle_rows)
     return result
+
+
+def require_proposal(protocol: Protocol, diagnose: bool) -> None:
+    if diagnose and not protocol.proposed:
+        raise refusal("diagnose-needs-k")
 
 
 def _with_finding(record: Record, finding: Finding | None) -> Record:

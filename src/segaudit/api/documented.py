@@ -3,6 +3,7 @@
 import inspect
 import textwrap
 from collections.abc import Callable
+from inspect import Parameter
 from typing import Any, TypeVar
 
 from segaudit.messages import Language, catalogue
@@ -23,16 +24,12 @@ def with_settings(
             field = model.model_fields.get(name)
             default = field.default if field and not field.is_required() else None
             parameters.append(
-                inspect.Parameter(
-                    name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
-                )
+                Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
             )
-            text = _about(name, prefix) + f" Default: {default!r}." * (
-                default not in (None, "", ())
-            )
-            lines += textwrap.wrap(
-                f"{name}: {text}", 92, initial_indent="  ", subsequent_indent=" " * 6
-            )
+            text = f"{name}: {_about(name, prefix)}"
+            if default not in (None, "", ()):
+                text += f" Default: {default!r}."
+            lines += textwrap.wrap(text, 92, initial_indent="  ", subsequent_indent=" " * 6)
         function.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
         function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Settings:", *lines])
         return function

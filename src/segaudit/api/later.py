@@ -1,6 +1,5 @@
 """From the argument `later` to the checked customers of a later period."""
 
-from dataclasses import replace
 from typing import Any
 
 from segaudit.api import own_code
@@ -32,12 +31,12 @@ def checked_later(
         customers = check_later(table, first.customers, protocol, bool(sealed))
     except Refusal as error:
         lead = message("in-later-file", file=source_name(source_of(data)))
-        problems = (message(p.code, **p.values | {IN_LATER_FILE: True}) for p in error.problems)
-        lacks = any(each.code in ("unknown-column", "absent-column") for each in error.problems)
-        raise Refusal(lead, *problems, *[message("later-same-columns")] * lacks) from None
+        problems = [message(p.code, **p.values | {IN_LATER_FILE: True}) for p in error.problems]
+        if any(each.code in ("unknown-column", "absent-column") for each in problems):
+            problems.append(message("later-same-columns"))
+        raise Refusal(lead, *problems) from None
     if protocol.takes_raw_rows:
-        frame = own_code.raw_frame(source_of(data), table, customers, protocol)
-        customers = replace(customers, frame=frame)
+        customers = own_code.with_frame(customers, source_of(data), table, protocol)
     file = paired(first.customers, customers)
     if not (sealed or sealing):
         return file, None

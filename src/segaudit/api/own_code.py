@@ -37,9 +37,9 @@ def with_own_code(
 
 
 def _is_fitted(model: Any) -> bool:
-    from segaudit.recipes.foreign import named_steps
+    from segaudit.recipes.foreign import last_step
 
-    learned = getattr(named_steps(model)[-1][1], "__dict__", ())
+    learned = getattr(last_step(model), "__dict__", ())
     return any(name.endswith("_") and not name.startswith("_") for name in learned)
 
 
@@ -57,21 +57,27 @@ def with_model_columns(table: Table, protocol: Protocol, model: Any) -> Protocol
     return protocol.replace(variables=columns)
 
 
-def raw_frame(data: Any, table: Table, customers: Customers, protocol: Protocol) -> RawFrame:
-    """The user's own rows and types; for a file, a frame of what was read from it."""
-    if (native := typed.native_frame(data)) is not None:
-        places = [table.cells.columns.index(table.column(n)) for n in protocol.variable_names]
-        return RawFrame(native).columns(places).rows(customers.rows - 1)
+def with_frame(customers: Customers, data: Any, table: Table, protocol: Protocol) -> Customers:
+    """A table in memory goes to the model with the user's own rows and types."""
+    if (native := typed.native_frame(data)) is None:
+        return with_frame_as_read(customers, protocol)
+    places = [table.cells.columns.index(table.column(name)) for name in protocol.variable_names]
+    return replace(customers, frame=RawFrame(native).columns(places).rows(customers.rows - 1))
+
+
+def with_frame_as_read(customers: Customers, protocol: Protocol) -> Customers:
+    """A file goes to the model as a frame of what was read from it."""
     columns: dict[str, Any] = dict(zip(protocol.variable_names, customers.values.T, strict=True))
     for name, levels in customers.levels.items():
-        columns[name] = np.array([*levels, None], object)[
-            np.nan_to_num(columns[name], nan=-1).astype(int)
-        ]
-    if not find_spec("pandas"):
-        return RawFrame(pl.DataFrame({name: each.tolist() for name, each in columns.items()}))
-    import pandas
+        numbers = np.nan_to_num(columns[name], nan=-1).astype(int)
+        columns[name] = np.array([*levels, None], object)[numbers]
+    if find_spec("pandas"):
+        import pandas
 
-    return RawFrame(pandas.DataFrame(columns))
+        frame = pandas.DataFrame(columns)
+    else:
+        frame = pl.DataFrame({name: each.tolist() for name, each in columns.items()})
+    return replace(customers, frame=RawFrame(frame))
 
 
 def with_model_labels(
@@ -84,7 +90,7 @@ def with_model_labels(
         return customers, protocol, own
     try:
         with foreign.foreign_code():
-            last, rows = foreign.named_steps(own.code)[-1][1], len(customers.values)
+            last, rows = foreign.last_step(own.code), len(customers.values)
             frame = customers.frame.rows(np.arange(rows)).native
             answer = own.code.predict(frame) if hasattr(own.code, "predict") else last.labels_
             labels = foreign.as_labels(answer, rows)

@@ -3,16 +3,9 @@
 import os
 from typing import Any, Unpack
 
+from segaudit.api.arguments import from_keywords, given, paths_among
 from segaudit.api.documented import with_settings
-from segaudit.api.inputs import (
-    Inputs,
-    checked,
-    from_keywords,
-    load_table,
-    origin_of,
-    paths_among,
-    sealed_file,
-)
+from segaudit.api.inputs import Inputs, checked, load_table, origin_of, sealed_file
 from segaudit.api.keywords import AuditSettings, LogSettings
 from segaudit.api.later import checked_later, require_id
 from segaudit.api.own_code import with_own_code
@@ -27,6 +20,7 @@ from segaudit.protocol.toml import load_protocol, protocol_text
 from segaudit.protocol.transactions import RfmSettings
 from segaudit.reading.source import read_table
 from segaudit.reading.table import Wanted
+from segaudit.recipes.matching import LEAST_OVERALL
 from segaudit.report.recipe import recipe_in_words
 from segaudit.resampling.progress import Progress
 from segaudit.transactions.rfm import Rfm, make_rfm
@@ -54,8 +48,7 @@ def rfm(
     In the result, `table` is a polars DataFrame, `ledger` accounts for every row and amount of the
     log, and `later` is the second period. The result can be handed to `audit`.
     """
-    given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
-    declared = RfmSettings(**given)
+    declared = RfmSettings(**given(settings))
     if declared.split and not later:
         raise refusal("split-needs-later")
     outputs = [output, None if isinstance(later, bool) else later]
@@ -99,11 +92,9 @@ def init(
     protocol, remarks = read.protocol, [say(reason) for reason in reasons]
     if read.finding and read.finding.recipes:
         code = "init-found" if read.finding.is_found else "init-not-found"
-        share = read.finding.recipes[0].agreement.share
-        remarks.append(
-            say(code, recipe=recipe_in_words(protocol, say), share=say.percent(share, 0.99))
-        )
-        remarks += [say(note) for note in read.finding.notes if note.code != "search-tried"]
+        share = say.percent(read.finding.recipes[0].agreement.share, LEAST_OVERALL)
+        remarks.append(say(code, recipe=recipe_in_words(protocol, say), share=share))
+        remarks += map(say, read.finding.remarks)
     text = protocol_text(protocol, lang, remarks, resolved=False)
     if output:
         write_text(output, text)
@@ -136,6 +127,5 @@ def seal_for(protocol: Protocol, inputs: Inputs, later: Any = None) -> Seal:
     require_id(protocol, later)
     read = checked(inputs, protocol)
     first = sealed_file(read.table, protocol, read.customers.digest())
-    return new_seal(
-        read.protocol, first, checked_later(later, read, sealing=True)[1], origin_of(inputs.data)
-    )
+    second = checked_later(later, read, sealing=True)[1]
+    return new_seal(read.protocol, first, second, origin_of(inputs.data))

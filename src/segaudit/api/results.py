@@ -3,14 +3,14 @@
 import html
 import os
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import polars as pl
 from pydantic import PrivateAttr
 
 from segaudit import export
+from segaudit.api import tables
 from segaudit.errors import language, refusal
-from segaudit.evidence import tables
 from segaudit.files import PathLike, check_folder, replacing, write_text
 from segaudit.messages import Language
 from segaudit.protocol.seal import Lock
@@ -143,9 +143,8 @@ def _as(backend: str, table: pl.DataFrame, index: Any = None) -> Any:
     if backend == "polars":
         return table
     if backend != "pandas":
-        raise refusal(
-            "setting-choices", setting="backend", value=str(backend), choices=["polars", "pandas"]
-        )
+        choices = list(get_args(Backend))
+        raise refusal("setting-choices", setting="backend", value=str(backend), choices=choices)
     import pandas
 
     # Column by column, since polars' own conversion needs pyarrow.

@@ -5,13 +5,14 @@ from typing import Any
 
 from segaudit.api.inputs import Inputs, checked, rivals_of, sealed_file
 from segaudit.api.later import checked_later
-from segaudit.api.own_code import raw_frame
+from segaudit.api.own_code import with_frame_as_read
 from segaudit.customers.finding import Finding
 from segaudit.customers.later import LaterFile
 from segaudit.customers.model import Customers
 from segaudit.evidence.stored import Members, stored_later, stored_rivals, stored_table
+from segaudit.protocol.changes import enforce
 from segaudit.protocol.model import Protocol
-from segaudit.protocol.seal import Seal, SealedFile, enforce
+from segaudit.protocol.seal import Seal, SealedFile
 from segaudit.recipes.choice import OwnCode
 from segaudit.resampling.progress import Progress
 
@@ -57,12 +58,11 @@ def from_bundle(
     read = checked(Inputs(table, own=own), protocol, sealed=True)
     later = stored_later(members, read.customers, declared) if "later.csv" in members else None
     if later and declared.takes_raw_rows:
-        frame = raw_frame(None, table, later.customers, declared)
-        later = replace(later, customers=replace(later.customers, frame=frame))
+        later = replace(later, customers=with_frame_as_read(later.customers, declared))
     if seal:
         first = SealedFile(data=seal.data, audited_digest=read.customers.digest())
-        second = (
-            seal.later and later and seal.later.model_copy(update={"audited_digest": later.digest})
-        )
-        enforce(seal, declared, first, second or None)
+        second = None
+        if seal.later and later:
+            second = SealedFile(data=seal.later.data, audited_digest=later.digest)
+        enforce(seal, declared, first, second)
     return Subject(read.customers, declared, read.own, stored_rivals(members, declared), later)

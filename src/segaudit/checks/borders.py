@@ -22,8 +22,8 @@ def borders(customers: Prepared, partition: Partition, seed: int) -> Borders | N
     recipe, data, weights = model.recipe, customers.data, customers.weights
     variables, by_order, near = recipe.declared.variables, None, None
     if any(variable.score and variable.ties == "row-order" for variable in variables):
-        everyone = np.ones(customers.rows, np.int32)
-        draws = (Draw(everyone, key_for(seed, "sorted anew", n)) for n in range(_ORDERS))
+        keys = (key_for(seed, "sorted anew", number) for number in range(_ORDERS))
+        draws = (Draw.of_everyone(customers.rows, key) for key in keys)
         moved = (next(recipe.fit(customers, draw, [0])).labels != model.labels for draw in draws)
         by_order = float(np.mean([weighted.mean(each, weights) for each in moved]))
     if fixed := [v.name for v in variables if not v.score and not v.is_category]:
@@ -31,9 +31,8 @@ def borders(customers: Prepared, partition: Partition, seed: int) -> Borders | N
         for name in fixed:
             for factor in (1 - NEAR, 1 + NEAR):
                 columns = data.columns | {name: Ranked(factor * data.columns[name].values)}
-                moves |= (
-                    model.assign(replace(customers, data=replace(data, columns=columns))) != own
-                )
+                nudged = replace(customers, data=replace(data, columns=columns))
+                moves |= model.assign(nudged) != own
         near = weighted.mean(moves, weights)
     cuts = {name: tuple(float(value) for value, _ in own) for name, own in model.cuts.items()}
     return Borders(cuts=cuts, decided_by_order=by_order, near_a_threshold=near)

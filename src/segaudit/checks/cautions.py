@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from segaudit.customers.chooser import looks_like_id, repeats_labels
+from segaudit.customers.kinds import looks_like_id
 from segaudit.customers.model import Customers
 from segaudit.messages import Message, message
 from segaudit.numerics import columns
@@ -20,26 +20,33 @@ SURVEY_ITEMS, SURVEY_SPAN, ROW_TOTAL_SHARE = 5, 10, 0.6
 def cautions(
     customers: Customers, space: Space | None, solutions: list[Solution], protocol: Protocol
 ) -> Iterator[Message]:
-    names = protocol.variable_names
-    for name, column in zip(names, customers.values.T, strict=True):
+    yield from _on_columns(customers, protocol)
+    if not protocol.by_rules:
+        yield from _on_kinship(customers, protocol)
+    if space:
+        yield from _on_distance(space)
+    is_survey = not customers.levels and _is_survey(customers.values)
+    for solution in solutions:
+        if protocol.proposed in (None, solution.k):
+            yield from _on_segments(solution, is_survey)
+
+
+def _on_columns(customers: Customers, protocol: Protocol) -> Iterator[Message]:
+    for name, column in zip(protocol.variable_names, customers.values.T, strict=True):
         if name in customers.levels or np.isnan(column).any():
             continue
         if looks_like_id(name, column):
             yield message("caution-id", name=name, count=len(column))
-        elif customers.labels is not None and repeats_labels(column, customers.labels):
+        elif customers.labels is not None and columns.follows_from(column, customers.labels):
             yield message("caution-repeats-labels", name=name)
-    if not protocol.by_rules:
-        yield from _on_kinship(customers, protocol)
-    yield from _on_distance(space) if space else ()
-    survey = not customers.levels and _is_survey(customers.values)
-    for solution in solutions:
-        if protocol.proposed not in (None, solution.k):
-            continue
-        for segment in solution.segments:
-            if segment.size < HANDFUL:
-                yield message("caution-handful", k=solution.k, name=segment.name, size=segment.size)
-        if survey and (share := _row_total_share(solution)) >= ROW_TOTAL_SHARE:
-            yield message("caution-answer-style", k=solution.k, share=share)
+
+
+def _on_segments(solution: Solution, is_survey: bool) -> Iterator[Message]:
+    for segment in solution.segments:
+        if segment.size < HANDFUL:
+            yield message("caution-handful", k=solution.k, name=segment.name, size=segment.size)
+    if is_survey and (share := _row_total_share(solution)) >= ROW_TOTAL_SHARE:
+        yield message("caution-answer-style", k=solution.k, share=share)
 
 
 def _on_kinship(customers: Customers, protocol: Protocol) -> Iterator[Message]:
@@ -62,9 +69,8 @@ def _on_distance(space: Space) -> Iterator[Message]:
     names, variable = np.unique(space.names, return_inverse=True)
     shares = np.bincount(variable, by_column) / (by_column.sum() or 1.0)
     if len(names) > 1 and shares.max() >= DOMINANT_SHARE:
-        yield message(
-            "caution-dominant", name=str(names[shares.argmax()]), share=float(shares.max())
-        )
+        name = str(names[shares.argmax()])
+        yield message("caution-dominant", name=name, share=float(shares.max()))
     varies = np.bincount(variable, [np.ptp(column) > 0 for column in space.inputs.T])
     if flat := names[varies == 0].tolist():
         yield message("caution-flattened", names=flat)

@@ -26,15 +26,7 @@ def _excess(customers: Prepared, labels: np.ndarray, k: int, setup: Setup) -> fl
     """How far the delivered sum of squares lies above the recipe's own best, as a share of that."""
     (own,) = tasks.partition(customers, setup, DATA, [k])
     space, weights = own.model and own.model.space(customers), customers.weights
-    if not space:
-        return None
-    theirs, ours = (
-        segments.within_sum_of_squares(
-            space.points, each, segments.means(space.points, each, k, weights), weights
-        )
-        for each in (labels, own.labels)
-    )
-    return theirs / ours - 1 if ours else None
+    return segments.excess(space.points, labels, own.labels, k, weights) if space else None
 
 
 def reproduce(

@@ -18,6 +18,10 @@ class Shape:
     within_ss: float | None = None
     pairs_without_gap: list[tuple[int, int]] | None = None  # None if the gap check abstains
 
+    @property
+    def has_all_gaps(self) -> bool:
+        return self.pairs_without_gap == []
+
 
 class Geometry:
     def __init__(self, customers: Prepared, partitions: dict[int, Partition], seed: int) -> None:

@@ -11,6 +11,7 @@ from segaudit.customers.model import Customers
 from segaudit.errors import Refusal
 from segaudit.messages import Message, message
 from segaudit.numerics import agreement
+from segaudit.numerics.rounding import significant
 from segaudit.protocol.model import Protocol
 from segaudit.reading.table import counted
 from segaudit.recipes.contract import FitError, Prepared, Variables
@@ -102,10 +103,9 @@ def later_period(
     added = later.source_order[origin[:-1] < 0]
     arrivals = origin[:-1][origin[:-1] < 0], placed.labels[added], count
     counts, values = _crossed(labels, after, count) + _crossed(*arrivals), None
-    if first.worth is not None and later.worth is not None:
-        values = _crossed(labels, after, count, first.worth) + _crossed(
-            *arrivals, later.worth[added]
-        )
+    if first.worth is not None:
+        brought = np.full(len(added), np.nan) if later.worth is None else later.worth[added]
+        values = _crossed(labels, after, count, first.worth) + _crossed(*arrivals, brought)
     both = _crossed(labels, after, count, first.weights)[:k, :count]
     returns = agreement.best_jaccard(
         agreement.cross_table(placed.labels, count, fresh, later.variables.weights)
@@ -146,7 +146,7 @@ def _moves(counts: np.ndarray, values: np.ndarray | None, names: Sequence[str]) 
             before=named[row],
             after=named[column],
             customers=int(counts[row, column]),
-            value=None if values is None else values[row, column],
+            value=None if values is None or np.isnan(values[row, column]) else values[row, column],
         )
 
 
@@ -162,5 +162,5 @@ def level_shifts(first: Customers, later: Customers, protocol: Protocol) -> Iter
         is_multiple = is_amount and max(before, after) >= SHIFT_RATIO * min(before, after)
         shift = abs(after - before)
         if shift > SHIFT_ERRORS * error and (is_multiple or shift >= SHIFT_SD * spreads[0]):
-            rounded = [float(f"{mean:.3g}") for mean in (before, after)]
+            rounded = [significant(mean, 3) for mean in (before, after)]
             yield message("caution-level-shift", name=name, before=rounded[0], after=rounded[1])

@@ -14,7 +14,7 @@ from segaudit.checks.verdict import LEAST_FAVOURABLE_FIRST, Rule, flag_of
 from segaudit.customers.model import Customers
 from segaudit.numerics import agreement
 from segaudit.protocol.model import Protocol
-from segaudit.protocol.sections import VariantName
+from segaudit.protocol.spellings import VariantName
 from segaudit.resampling.evidence import Evidence
 from segaudit.resampling.tasks import Partition
 from segaudit.result import (
@@ -51,15 +51,11 @@ def follows_from_its_scores(solution: Solution, protocol: Protocol) -> bool:
     """What can be checked of a stored solution without the customers."""
     recoveries = [np.mean(segment.scores or np.nan) for segment in solution.segments]
     weakest = min(recoveries, default=np.nan)
-    stored, computed = (
-        [*(s.recovery for s in solution.segments), solution.weakest],
-        [*recoveries, weakest],
-    )
+    stored = [*(each.recovery for each in solution.segments), solution.weakest]
+    computed = [*recoveries, weakest]
     if not protocol.by_rules:
         reference = np.mean(solution.reference_by_permutation or np.nan)
-        stored += [
-            np.nan if each is None else each for each in (solution.reference, solution.difference)
-        ]
+        stored += [np.nan if x is None else x for x in (solution.reference, solution.difference)]
         computed += [reference, weakest - reference]
     rule, gaps = _rule(protocol), solution.has_all_gaps
     flag = rule.flag(solution.weakest, solution.difference, gaps)
@@ -89,10 +85,9 @@ def judge(
     """With `whole`, the partition is scored as one, by the adjusted Rand index."""
     rule, tables = _rule(protocol), evidence.of_data(protocol, k)
     score = _rand_scores if whole else agreement.best_jaccard
-    weakest = weakest_of(
-        score(tables) if whole else _jaccard_scores(tables, evidence.partitions[k])
-    )
-    references = [score(tables) for tables in evidence.of_references(protocol, k)]
+    scores = score(tables) if whole else _jaccard_scores(tables, evidence.partitions[k])
+    weakest = weakest_of(scores)
+    references = [score(own) for own in evidence.of_references(protocol, k)]
     reference = reference_of(references) if references else None
     difference = weakest.minus(reference) if reference else None
     lead = difference.value if difference else None
@@ -114,7 +109,7 @@ def judge(
         difference=lead,
         weakest_interval=_interval(weakest, protocol),
         difference_interval=_interval(difference, protocol) if difference else None,
-        reference_by_permutation=tuple(scores.mean(axis=0).min() for scores in references),
+        reference_by_permutation=tuple(own.mean(axis=0).min() for own in references),
     )
 
 
@@ -128,17 +123,14 @@ def solution(
     k = judgement.k
     partition, shape = evidence.partitions[k], geometry.shape(k)
     names = partition.names or [str(n + 1) for n in range(k)]
-    centres, gapless = shape.centres, shape.pairs_without_gap
-    listed = _segments(
-        names, partition, centres, evidence.of_data(protocol, k), customers, protocol
-    )
+    tables, pairs = evidence.of_data(protocol, k), shape.pairs_without_gap
+    listed = _segments(names, partition, shape.centres, tables, customers, protocol)
+    gapless = None if pairs is None else tuple((names[a], names[b]) for a, b in pairs)
     failing = [s.value_share or 0.0 for s in listed if s.recovery < protocol.min_recovery]
     return Solution(
         **dict(judgement),
-        structure=_rule(protocol).structure(judgement.weakest, gapless == []),
-        pairs_without_gap=None
-        if gapless is None
-        else tuple((names[a], names[b]) for a, b in gapless),
+        structure=_rule(protocol).structure(judgement.weakest, shape.has_all_gaps),
+        pairs_without_gap=gapless,
         within_ss=shape.within_ss,
         failing_value_share=None if listed[0].value_share is None else sum(failing),
         segments=tuple(listed),

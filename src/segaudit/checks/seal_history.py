@@ -1,7 +1,8 @@
 """The seals as a result lists them: each with what it changed, so that tried rules stay visible."""
 
+from segaudit.protocol.changes import data_changes, later_changes, protocol_changes
 from segaudit.protocol.model import Protocol
-from segaudit.protocol.seal import Lock, data_changes, later_changes, protocol_changes
+from segaudit.protocol.seal import Lock
 from segaudit.result import SealEntry
 
 

@@ -20,6 +20,7 @@ from segaudit.cli.streams import toml_for_standard_output
 from segaudit.errors import Refusal, refusal, require_extra
 from segaudit.messages import Language
 
+_OF_THE_DEMO = ("preset", "variants", "resamples", "seed")
 _say = Language()
 
 
@@ -48,15 +49,12 @@ def _command(name: str, options: list[Any] | None = None) -> Callable[[Any], Any
                     raise refusal("option-twice", options=twice)
                 function(Language(lang), **arguments)
             except Refusal as refused:
-                lines = refused.explain(lang)
-                click.echo(
-                    Language(lang)("refused") + "".join(f"\n  - {line}" for line in lines), err=True
-                )
+                lines = [Language(lang)("refused"), *refused.explain(lang)]
+                click.echo("\n  - ".join(lines), err=True)
                 raise click.exceptions.Exit(2) from None
 
-        command = main.command(name, help=_say(f"help-{name}"), cls=Command)(
-            language_option()(function)
-        )
+        as_command = main.command(name, help=_say(f"help-{name}"), cls=Command)
+        command = as_command(language_option()(function))
         command.params += options or []
         command.callback = run
         return command
@@ -123,14 +121,7 @@ def _run(
         raise click.exceptions.Exit(1)
 
 
-@_command(
-    "demo",
-    [
-        each
-        for each in protocol_options()
-        if each.name in ("preset", "variants", "resamples", "seed")
-    ],
-)
+@_command("demo", [each for each in protocol_options() if each.name in _OF_THE_DEMO])
 @_outputs
 def demo(say: Language, **options: Any) -> None:
     _run(segaudit.demo, say, **options)
@@ -151,18 +142,15 @@ def audit(say: Language, **options: Any) -> None:
 @click.argument("data", metavar="FILE")
 @option("-o", "--output", metavar="FILE")
 @option("--labels-file", metavar="FILE")
-def init(say: Language, output: str | None, **options: Any) -> None:
+def init(say: Language, **options: Any) -> None:
     from segaudit.cli.terminal import shown_progress
 
     with shown_progress(say) as progress:
-        text, remarks = segaudit.init(
-            output=output, lang=say.code, progress=progress, **given(options)
-        )
-    click.echo(
-        "\n".join([*remarks, say("wrote-protocol", file=output)])
-        if output
-        else toml_for_standard_output(text)
-    )
+        text, remarks = segaudit.init(**given(options), lang=say.code, progress=progress)
+    if options["output"]:
+        click.echo("\n".join([*remarks, say("wrote-protocol", file=options["output"])]))
+    else:
+        click.echo(toml_for_standard_output(text))
 
 
 @_command("seal")

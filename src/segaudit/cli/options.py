@@ -45,14 +45,13 @@ def _from_fields(
         text = _say(f"{'about' if name in Reading.model_fields else prefix}-{name}")
         if field.default not in (None, "", (), False) and not field.is_required():
             text += f"  [default: {field.default}]"
-        kind: dict[str, Any] = (
-            {"is_flag": True}
-            if field.annotation is bool
-            else {"metavar": "|".join(model.choices(name)) or name.upper()}
-        )
+        kind: dict[str, Any] = {"required": True} if field.is_required() else {"default": None}
+        if field.annotation is bool:
+            kind["is_flag"] = True
+        else:
+            kind["metavar"] = "|".join(model.choices(name)) or name.upper()
         kind["multiple"] = name in ("exclude", "set_apart")
-        required: dict[str, Any] = {"required": True} if field.is_required() else {"default": None}
-        options.append(click.Option([f"--{name.replace('_', '-')}"], help=text, **kind, **required))
+        options.append(click.Option([f"--{name.replace('_', '-')}"], help=text, **kind))
     return options
 
 

@@ -102,9 +102,8 @@ def _complete_rows(
         gaps = {name: mask for name, mask in gaps.items() if name not in (*columns, protocol.value)}
     for name, mask in gaps.items():
         # No fill can stand for a label, so under one the customers without a label are dropped.
-        if protocol.missing != "drop" and not (
-            name == protocol.labels and (protocol.fills or protocol.set_apart)
-        ):
+        is_unlabelled = name == protocol.labels and (protocol.fills or protocol.set_apart)
+        if protocol.missing != "drop" and not is_unlabelled:
             code = "missing-values" if name in columns else "missing-role"
             problems.append(message(code, **table.where(name, mask)))
     return (~np.logical_or.reduce(list(gaps.values())) if gaps else slice(None)), list(gaps)
@@ -159,10 +158,8 @@ def _too_large(rows: int, protocol: Protocol) -> Iterator[Message]:
 
 
 def _double_roles(table: Table, protocol: Protocol) -> Iterator[Message]:
-    seen = set()
-    for name in filter(
-        None, [protocol.id, protocol.labels, protocol.weight, *protocol.variable_names]
-    ):
+    seen, named = set(), [protocol.id, protocol.labels, protocol.weight, *protocol.variable_names]
+    for name in filter(None, named):
         if (column := table.find(name)) and column in seen:
             yield message("two-roles", name=name)
         seen.add(column)
@@ -187,6 +184,5 @@ def _size_problems(
         wrong = ids.cast(pl.Int64, strict=False).fill_null(0).to_numpy() != np.arange(1, rows + 1)
         if wrong.any():
             place = int(wrong.argmax())
-            yield message(
-                "classic-ids", name=protocol.id, expected=place + 1, found=str(ids[place])
-            )
+            found = str(ids[place])
+            yield message("classic-ids", name=protocol.id, expected=place + 1, found=found)

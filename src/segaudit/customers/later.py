@@ -51,6 +51,9 @@ def later_protocol(protocol: Protocol) -> Protocol:
 
 def check_later(table: Table, first: Customers, protocol: Protocol, sealed: bool) -> Customers:
     """Its categories are numbered like the first file's, unless a user's model reads them."""
+    if protocol.value and not table.has(protocol.value):  # it only says what new customers bring
+        table = table.noting(message("later-no-value", name=protocol.value))
+        protocol = protocol.model_copy(update={"value": None})
     later = check(table, protocol, sealed=sealed, is_later=True)[0]
     if protocol.takes_raw_rows:
         return later

@@ -27,22 +27,18 @@ LEAST_REPEATED, LEAST_CUSTOMERS = 0.2, 10
 def log_columns(table: Table, passed_over: Collection[str | None] = ()) -> dict[str, str]:
     """If customers come again and again, each time with a date: the columns' likely roles."""
     words = {name: name_words(name) for name in table.cells.columns if name not in passed_over}
-    ids = (
-        name for name in words if _CUSTOMER.fullmatch(words[name]) and _repeats(table.cells[name])
-    )
+    named_like_ids = (name for name in words if _CUSTOMER.fullmatch(words[name]))
+    id_name = next((name for name in named_like_ids if _repeats(table.cells[name])), None)
     dates = (name for name in words if _holds_dates(table.cells[name]))
-    if not (id_name := next(ids, None)) or not (date := next(dates, None)):
+    if not id_name or not (date := next(dates, None)):
         return {}
     found = {"id": id_name, "date": date}
     for role, pattern in _ROLES.items():
-        if name := next(
-            (n for n in words if pattern.search(words[n]) and n not in found.values()), None
-        ):
-            found[role] = name
-    by_price = "amount" not in found and {"quantity", "price"} <= found.keys()
-    return {
-        role: name for role, name in found.items() if by_price or role not in ("quantity", "price")
-    }
+        if free := [n for n in words if pattern.search(words[n]) and n not in found.values()]:
+            found[role] = free[0]
+    if "amount" in found or not {"quantity", "price"} <= found.keys():
+        return {role: name for role, name in found.items() if role not in ("quantity", "price")}
+    return found
 
 
 def _repeats(column: pl.Series) -> bool:

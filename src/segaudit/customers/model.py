@@ -106,6 +106,10 @@ class Customers:
         return places[places >= 0]
 
     @property
+    def count_with_dropped(self) -> int:
+        return len(self.rows) + len(self.dropped_rows)
+
+    @property
     def all_ids(self) -> pl.Series | None:
         """Those of dropped customers come last."""
         both = [ids for ids in (self.ids, self.dropped_ids) if ids is not None]

@@ -7,6 +7,7 @@ from segaudit import limits
 from segaudit.customers.variables import ColumnReader
 from segaudit.errors import Refusal
 from segaudit.messages import Message, message
+from segaudit.numerics import segments
 from segaudit.protocol.sections import DataSection
 from segaudit.reading.keys import read_ids
 from segaudit.reading.labels import read_labels
@@ -57,9 +58,8 @@ class Roles:
                     message("unknown-level", name=name, values=unknown, levels=self.names)
                 )
             kept = [each for each in self.names if each not in apart]
-            numbers = [*(kept.index(each) if each in kept else -1 for each in self.names), -1]
             self.notes.append(message("read-set-apart", names=list(apart)))
-            labels, self.names = np.array(numbers, np.int8)[labels], kept
+            labels, self.names = segments.renumbered(labels, self.names, kept), kept
         self.missing[name] = labels < 0
         return labels
 
@@ -67,16 +67,13 @@ class Roles:
         if not name or not self._table.find(name):
             return None
         numbers = reader.numbers.read(name)
-        self.problems += numbers.problems
+        self.problems += [*numbers.problems, *numbers.too_large(self._table, name)]
         self.number_notes += numbers.notes
         if numbers.missing.any():
             self.missing[name] = numbers.missing.to_numpy()
-        if (huge := (numbers.values.abs() > limits.MAGNITUDE).fill_null(False)).any():
-            self.problems.append(message("not-finite", **self._table.where(name, huge)))
         # Where customers with a missing value stay, they add nothing to a segment's value.
-        return (
-            numbers.values.fill_null(0.0).to_numpy().clip(-limits.MAGNITUDE, limits.MAGNITUDE) + 0.0
-        )
+        values = numbers.values.fill_null(0.0).to_numpy()
+        return values.clip(-limits.MAGNITUDE, limits.MAGNITUDE) + 0.0  # and -0 becomes 0
 
     def keep(self, kept: np.ndarray | slice, problems: list[Message]) -> None:
         """Cut each down to the rows that are audited, and note what is then wrong with it."""

@@ -1,6 +1,5 @@
 """A variable's column as numbers, with "no answer" codes taken out; and what can be wrong in it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from segaudit import limits
+from segaudit.customers.codes import far_codes
 from segaudit.messages import Message, message
 from segaudit.numerics.weighted import Weights
 from segaudit.protocol.model import Protocol
@@ -18,10 +18,6 @@ from segaudit.reading.numbers import NumberReader
 from segaudit.reading.table import Table, as_text
 from segaudit.recipes.preparation import centre_and_spread, fit_cleaning
 from segaudit.recipes.transforms import TRANSFORMS
-
-# The codes in use for "no answer", "don't know" and "not asked".
-_CODE = re.compile(r"-\d+|9+[0-8]?|8+|77+|66+|55+")
-_LONGEST_SCALE = 11
 
 
 @dataclass(frozen=True)
@@ -115,31 +111,6 @@ class ColumnReader:
         return [message("far-codes", names=list(found), codes=codes, option=option)]
 
 
-def far_codes(values: np.ndarray) -> list[int]:
-    """The values that look like "no answer", if all the others make a short scale."""
-    # The first rows rule out nearly every column that is no scale.
-    if len(np.unique(values[:500])) > _LONGEST_SCALE + 6:
-        return []
-    levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-    if len(levels) > _LONGEST_SCALE + 5 or len(levels) < 3 or (levels != levels.round()).any():
-        return []
-    runs = np.split(np.arange(len(levels)), np.flatnonzero(np.diff(levels) > 2) + 1)
-    scales = [run for run in runs if len(run) > 1 and -5 <= levels[run[0]] <= 3]
-    if not scales:
-        return []
-    scale = max(scales, key=lambda run: counts[run].sum())
-    if len(scale) > 4 and levels[scale[0]] == -1 and levels[scale[1]] == 1:
-        scale = scale[1:]
-    outside = np.setdiff1d(np.arange(len(levels)), scale)
-    codes = [int(level) for level in levels[outside]]
-    if levels[scale[-1]] > _LONGEST_SCALE or not all(_CODE.fullmatch(str(c)) for c in codes):
-        return []
-    # A count thins out at its top, and a two-sided score at both ends, with the odd value beyond.
-    natural = range(-9 if levels[scale[0]] < 0 else 0, 10)
-    rare = max(3, 0.01 * counts.sum(), counts[scale[-1]] / 20)
-    return [c for c, n in zip(codes, counts[outside], strict=True) if c not in natural or n >= rare]
-
-
 def value_problems(
     table: Table,
     variable: Variable,
@@ -172,10 +143,12 @@ def value_problems(
         if (undefined := TRANSFORMS[variable.transform].undefined(cleaned)).any():
             code = "log-of-zero" if np.nanmin(cleaned) == 0 else "log-of-negative"
             yield message(code, transform=variable.transform, **where(undefined))
-        # scikit-learn leaves such a variable unscaled, so a recipe that was inferred does too.
-        elif (
-            recipe.scale == "robust"
-            and not recipe.inferred
-            and centre_and_spread(cleaned, "robust", weights)[1] == 0
-        ):
+        elif _cannot_be_scaled(cleaned, recipe, weights):
             yield message("no-spread", name=variable.name)
+
+
+def _cannot_be_scaled(values: np.ndarray, recipe: RecipeSection, weights: Weights) -> bool:
+    # scikit-learn leaves such a variable unscaled, so a recipe that was inferred does too.
+    if recipe.scale != "robust" or recipe.inferred:
+        return False
+    return centre_and_spread(values, "robust", weights)[1] == 0

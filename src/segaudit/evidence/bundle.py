@@ -29,9 +29,8 @@ NAMES = {
 
 def manifest_bytes(digests: dict[str, str], version: int = FORMAT) -> bytes:
     """In one fixed spelling, so that a changed byte shows in the manifest too."""
-    return (
-        json.dumps({"format": version, "sha256": digests}, indent=2, sort_keys=True) + "\n"
-    ).encode()
+    text = json.dumps({"format": version, "sha256": digests}, indent=2, sort_keys=True)
+    return f"{text}\n".encode()
 
 
 def write_bundle(
@@ -64,9 +63,8 @@ def write_bundle(
     texts["README.txt"] = _readme(record, [*texts, *frames, MANIFEST], say)
     members = {name: text.encode() for name, text in texts.items()}
     members |= {name: tables.csv_bytes(frame) for name, frame in frames.items()}
-    members[MANIFEST] = manifest_bytes(
-        {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
-    )
+    digests = {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
+    members[MANIFEST] = manifest_bytes(digests)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name in sorted(members):
             archive.writestr(name, members[name])
@@ -81,12 +79,6 @@ def _readme(record: Record, names: list[str], say: Language) -> str:
         say("bundle-scripts" if "replicate.R" in names else "bundle-no-scripts"),
         *([say("bundle-prepared")] if "prepared.csv" in names else []),
     ]
-    listing = [
-        textwrap.fill(
-            f"{name:16}{say('file-' + name.replace('.', '-'))}", 96, subsequent_indent=" " * 16
-        )
-        for name in sorted(names)
-    ]
-    return (
-        "\n\n".join([*(textwrap.fill(text, 96) for text in paragraphs), "\n".join(listing)]) + "\n"
-    )
+    lines = [f"{name:16}{say('file-' + name.replace('.', '-'))}" for name in sorted(names)]
+    listing = "\n".join(textwrap.fill(line, 96, subsequent_indent=" " * 16) for line in lines)
+    return "\n\n".join([*(textwrap.fill(text, 96) for text in paragraphs), listing]) + "\n"

@@ -12,7 +12,6 @@ TOLERANCE = 1e-9
 _HALF_WIDTHS, _SLACK = 2.0, 0.02
 _CIRCUMSTANCES = (
     "protocol",
-    "diagnosis",
     "verdict",  # that it follows from the flags is checked apart
     "exploratory",
     "seals",

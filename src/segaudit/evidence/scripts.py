@@ -11,6 +11,10 @@ from segaudit.protocol.model import Protocol
 from segaudit.result import Record
 
 _CLASSIC = {"start": "farthest-first", "generator": "lcg", "row_order": "file"}
+_SETTINGS = {
+    *("seed", "resamples", "permutations", "reference_resamples", "min_recovery", "min_difference"),
+    *("starts", "whole_file_starts", "max_steps", "scale", "rule"),
+}
 _RECORDED = ("k", "size", "recovery", "weakest", "reference", "difference", "gaps", "flag")
 
 
@@ -54,20 +58,8 @@ def replication_scripts(record: Record, column_names: Sequence[str]) -> dict[str
     protocol, rows = record.protocol, record.customers
     delivered = record.delivered is not None and record.delivered.reproduced
     first_copy = {name: group[0] for group in record.copies for name in group}
-    judged, pursued = record.judged, protocol.max_resamples > 0
-    numbers = (
-        "seed",
-        "resamples",
-        "permutations",
-        "reference_resamples",
-        "starts",
-        "whole_file_starts",
-        "max_steps",
-    )
-    facts = {
-        name: getattr(protocol, name)
-        for name in (*numbers, "min_recovery", "min_difference", "scale", "rule")
-    } | {
+    judged, longest = record.judged, max(protocol.resamples, protocol.reference_resamples)
+    facts = protocol.model_dump(include=_SETTINGS) | {
         "transforms": protocol.transforms,
         "prepared": starts_from_prepared_values(protocol),
         "pca": protocol.pca or 0,
@@ -75,16 +67,16 @@ def replication_scripts(record: Record, column_names: Sequence[str]) -> dict[str
             protocol.variable_names.index(first_copy.get(name, name)) + 1 for name in column_names
         ],
         "ks": [solution.k for solution in record.solutions],
-        "on_threshold": judged.k if judged and judged.borderline and pursued else 0,
+        "on_threshold": judged.k
+        if judged and judged.borderline and protocol.pursues(judged.k)
+        else 0,
         "rows": rows,
         "delivered_k": record.proposed if delivered else 0,
         "other_numbers": bool(protocol.labels) + bool(protocol.value),
         "texts": bool(protocol.labels) + bool(protocol.id),
         "first_state": classic_state(protocol.seed, 1),
-        "last_state": classic_state(
-            protocol.seed, rows * max(protocol.resamples, protocol.reference_resamples)
-        ),
-        "recorded": result_table(record).select(*_RECORDED).rows() if record.solutions else [],
+        "last_state": classic_state(protocol.seed, rows * longest),
+        "recorded": result_table(record).select(*_RECORDED).rows(),
     }
     return {
         name: _templates().get_template(template).render(facts)

@@ -52,6 +52,8 @@ def stored_table(
         frame = pl.read_csv(members.get(name, b""), has_header=False, infer_schema=False)
         columns = frame[1:].get_columns()
         rest = columns[count + bool(protocol.labels) :]
+        if len(rest) == sum(map(bool, (protocol.weight, protocol.labels, protocol.id))):
+            protocol = protocol.replace(value=None)  # a later file need not have one
         for role in filter(None, (protocol.value, protocol.weight)):
             named[role] = rest.pop(0).cast(pl.Float64)
         for role in filter(None, (protocol.labels, protocol.id if with_ids else None)):

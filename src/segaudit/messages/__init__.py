@@ -59,9 +59,8 @@ def printable(text: str) -> str:
 @cache
 def catalogue() -> dict[str, dict[str, str]]:
     files = sorted(Path(__file__).parent.glob("*.toml"))
-    return {
-        code: texts for f in files for code, texts in tomllib.loads(f.read_text("utf-8")).items()
-    }
+    parts = (tomllib.loads(file.read_text("utf-8")) for file in files)
+    return {code: texts for part in parts for code, texts in part.items()}
 
 
 def _setting(placeholder: str, values: dict[str, Any]) -> tuple[str, list[Any]]:
@@ -97,20 +96,17 @@ class Language(string.Formatter):
         name, values = _setting(field_name, kwargs)
         value = values[0] if "*" not in field_name else None
         if self.on_page:
-            return _QUOTES[self.code].format(self.setting(name, value)), field_name
+            return self._quoted(self.setting(name, value)), field_name
+        option = "--" + name.replace("_", "-")
         joint = "=" if name == "missing_codes" and value != "none" else " "  # it may begin with -
-        return "--" + name.replace("_", "-") + (
-            "" if value is None else f"{joint}{value}"
-        ), field_name
+        return option if value is None else f"{option}{joint}{value}", field_name
 
     def setting(self, name: str, value: Any = None) -> str:
         """As the page labels it."""
         label, choice = self(f"setting-label-{name}"), f"choice-{name}-{value}"
-        return (
-            label
-            if value is None
-            else f"{label}: {self(choice) if choice in catalogue() else value}"
-        )
+        if value is None:
+            return label
+        return f"{label}: {self(choice) if choice in catalogue() else value}"
 
     def format_field(self, value: Any, spec: str) -> str:
         if isinstance(value, list | tuple):
@@ -119,12 +115,10 @@ class Language(string.Formatter):
             return self(value)
         if spec == "q":
             text = printable(str(value))
-            return _QUOTES[self.code].format(text if len(text) <= 80 else text[:79] + "…")
+            return self._quoted(text if len(text) <= 80 else text[:79] + "…")
         if spec == "setting":
             is_labelled = self.on_page and f"setting-label-{value}" in catalogue()
-            return (
-                _QUOTES[self.code].format(self.setting(value)) if is_labelled else printable(value)
-            )
+            return self._quoted(self.setting(value)) if is_labelled else printable(value)
         if spec == "t":
             return self("time", day=self.day(value), clock=value[11:16])
         if spec == "day":
@@ -136,6 +130,9 @@ class Language(string.Formatter):
         if spec == "d" or not isinstance(value, int | float):
             return printable(str(value))
         return self.number(value, int(spec) if spec else None)
+
+    def _quoted(self, text: str) -> str:
+        return _QUOTES[self.code].format(text)
 
     def _listed(self, items: Sequence[Any], spec: str) -> str:
         most = LISTED_IN_FULL if "*" in spec else LISTED
@@ -172,9 +169,8 @@ class Language(string.Formatter):
         """Never 0% for something, nor 100% for less than all."""
         share, decimals, sign = round(share, 9), 0, "\u00a0%" if self.code == "de" else "%"
         if 0 < share < 1e-4 or 1 - 1e-4 < share < 1:
-            return (
-                f"<\u00a0{self.number(0.01)}" if share < 0.5 else f">\u00a0{self.number(99.99)}"
-            ) + sign
+            side, bound = ("<", 0.01) if share < 0.5 else (">", 99.99)
+            return f"{side}\u00a0{self.number(bound)}{sign}"
         while 0 < share < 1 and round(100 * share, decimals) in (0, 100):
             decimals += 1
         return self.figure(100 * share, threshold and 100 * threshold, decimals) + sign

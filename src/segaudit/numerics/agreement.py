@@ -52,9 +52,8 @@ def stacked(tables: list[np.ndarray]) -> np.ndarray:
     """Many tables as one array. A method may return more segments in some resamples."""
     if len({table.shape for table in tables}) == 1:
         return np.array(tables)
-    stack = np.zeros(
-        (len(tables), len(tables[0]), max(t.shape[1] for t in tables)), tables[0].dtype
-    )
+    widest = max(table.shape[1] for table in tables)
+    stack = np.zeros((len(tables), len(tables[0]), widest), tables[0].dtype)
     for layer, table in zip(stack, tables, strict=True):
         layer[:, : table.shape[1] - 1], layer[:, -1] = table[:, :-1], table[:, -1]
     return stack

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from segaudit.numerics.rounding import significant
+
 COPY_CORRELATION = 0.99
 _ROWS_LOOKED_AT = 20_000
 # Rounding aside, a column that is a sum of others leaves the correlations no variance to spare.
@@ -20,9 +22,22 @@ def by_shape(values: np.ndarray, places: Sequence[int]) -> list[int]:
         z -= z.mean()
         z /= z.std() or 1.0
         cubes = z * z * z
-        return tuple(float(f"{1 + each.mean():.8g}") for each in (cubes, cubes * z))
+        return tuple(significant(1 + each.mean(), 8) for each in (cubes, cubes * z))
 
     return sorted(places, key=moments)
+
+
+def is_skewed(values: np.ndarray) -> bool:
+    """To the right, by a skewness above 1."""
+    offsets = values - values.mean()
+    return bool((offsets * offsets * offsets).mean() > offsets.std() ** 3)
+
+
+def follows_from(values: np.ndarray, groups: np.ndarray) -> bool:
+    """Do all in a group have the same value? Groups count from -1."""
+    one_of_each = np.empty(groups.max() + 2)
+    one_of_each[groups] = values
+    return bool((one_of_each[groups] == values).all())
 
 
 def _some_rows(values: np.ndarray) -> np.ndarray:

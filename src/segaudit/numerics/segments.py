@@ -1,5 +1,7 @@
 """Facts about one partition. Labels count from 0; -1 is a customer in no segment."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from segaudit.numerics.weighted import Weights
@@ -34,3 +36,20 @@ def within_sum_of_squares(
     squares = (np.square(x - centre[labels]) for x, centre in zip(values.T, centres.T, strict=True))
     assigned = labels >= 0
     return sum(float((s if weights is None else s * weights).sum(where=assigned)) for s in squares)
+
+
+def excess(
+    values: np.ndarray, theirs: np.ndarray, ours: np.ndarray, k: int, weights: Weights = None
+) -> float | None:
+    """How far one partition's sum of squares lies above another's, as a share of that."""
+    higher, lower = (
+        within_sum_of_squares(values, labels, means(values, labels, k, weights), weights)
+        for labels in (theirs, ours)
+    )
+    return higher / lower - 1 if lower else None
+
+
+def renumbered(labels: np.ndarray, names: Sequence[str], kept: list[str]) -> np.ndarray:
+    """As numbers into `kept`. Customers with another name are in no segment."""
+    numbers = [kept.index(name) if name in kept else UNASSIGNED for name in names]
+    return np.array([*numbers, UNASSIGNED], np.int8)[labels]

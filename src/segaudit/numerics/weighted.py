@@ -18,9 +18,9 @@ def of_rows(weights: Weights, rows: np.ndarray | slice) -> Weights:
 
 
 def mean(column: np.ndarray, weights: Weights) -> float:
-    return float(
-        column.sum() / len(column) if weights is None else (column * weights).sum() / weights.sum()
-    )
+    if weights is None:
+        return float(column.sum() / len(column))
+    return float((column * weights).sum() / weights.sum())
 
 
 def variance(column: np.ndarray, weights: Weights) -> float:

@@ -17,9 +17,9 @@ from segaudit.protocol.sections import (
     ResamplingSection,
     RuleSection,
     TransformName,
-    VariantName,
 )
 from segaudit.protocol.settings import Settings
+from segaudit.protocol.spellings import VariantName
 
 DEFAULT_K = (2, 3, 4, 5, 6)
 # The options that name a variable, and the transform that each stands for.
@@ -39,6 +39,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "rule": "margin",
     },
 }
+
+
+def _count(value: Any, most: int) -> int | None:
+    """From a number, or from the command line's text. None for what its field will refuse."""
+    text = str(value).strip()
+    return int(text) if re.fullmatch("[0-9]{1,6}", text) and 2 <= int(text) <= most else None
 
 
 class _Heading(Settings):
@@ -86,18 +92,16 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
         given = PRESETS.get(str(given.get("preset")), {}) | given
         if given.get("start") == "farthest-first":  # it is the same every time
             given = {"starts": 1, "whole_file_starts": 1} | given
-        resamples = str(given.get("resamples"))
-        if re.fullmatch("[0-9]{1,6}", resamples) and 2 <= int(resamples) <= limits.RESAMPLES:
+        if resamples := _count(given.get("resamples"), limits.RESAMPLES):
             # The reference grows with the resamples, so that its noise shrinks with theirs.
             if given.get("preset") == "classic":
-                given.setdefault("reference_resamples", int(resamples))
+                given.setdefault("reference_resamples", resamples)
             else:
-                given.setdefault("permutations", max(5, -(-int(resamples) // 20)))
-                given.setdefault("max_resamples", min(16 * int(resamples), limits.RESAMPLES))
+                given.setdefault("permutations", max(5, -(-resamples // 20)))
+                given.setdefault("max_resamples", min(16 * resamples, limits.RESAMPLES))
         if "k" not in given and "labels" not in given and given.get("method") != "rules":
-            proposed = str(given.get("proposed")).strip()  # from the command line it is text
-            is_k = re.fullmatch("[0-9]{1,3}", proposed) and int(proposed) >= 2
-            given["k"] = [*DEFAULT_K, int(proposed)] if is_k else DEFAULT_K
+            proposed = _count(given.get("proposed"), limits.RULE_SEGMENTS)
+            given["k"] = [*DEFAULT_K, proposed] if proposed else DEFAULT_K
         return given
 
     @model_validator(mode="after")

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,9 +9,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from segaudit import limits
-from segaudit.errors import Refusal, refusal
+from segaudit.errors import refusal
 from segaudit.files import PathLike, read_bytes, write_text
-from segaudit.messages import Message, message
+from segaudit.messages import Message
 from segaudit.protocol.model import Protocol
 from segaudit.protocol.settings import Frozen
 
@@ -82,11 +81,9 @@ def parse_lock(data: bytes, name: str) -> Lock:
 
 def load_lock(protocol_path: PathLike) -> Lock | None:
     path = lock_path(protocol_path)
-    return (
-        parse_lock(read_bytes(path, 20 * limits.DECLARATION_BYTES), str(path))
-        if path.exists()
-        else None
-    )
+    if not path.exists():
+        return None
+    return parse_lock(read_bytes(path, 20 * limits.DECLARATION_BYTES), str(path))
 
 
 def new_seal(
@@ -118,66 +115,6 @@ def as_sealed(declared: Protocol, seal: Seal) -> Protocol:
         return declared
     # They were chosen, or found, when it was sealed; and with them perhaps the whole recipe.
     sealed = Protocol(**seal.protocol)
-    found = (
-        [*sealed.recipe_settings(), "inferred", "rivals", "set_apart"] if sealed.inferred else []
-    )
-    unsaid = [name for name in found if not declared.says(name)]
+    found = [*sealed.recipe_settings(), "inferred", "rivals", "set_apart"]
+    unsaid = [name for name in found if sealed.inferred and not declared.says(name)]
     return declared.replace(**{name: getattr(sealed, name) for name in ("variables", *unsaid)})
-
-
-def enforce(seal: Seal, protocol: Protocol, first: SealedFile, later: SealedFile | None) -> None:
-    """A later file may come after the seal, as it changes no verdict. One that was sealed binds."""
-    changes = [
-        *protocol_changes(Protocol(**seal.protocol), protocol),
-        *data_changes(seal.data, first.data),
-    ]
-    # Labels 1.1 and 1.10 are equal as numbers.
-    if not changes and first.audited_digest != seal.audited_digest:
-        changes.append(message("changed-labels"))
-    if seal.later:
-        changes += later_changes(seal.later, later)
-    if changes:
-        raise Refusal(*changes, message("seal-broken", time=seal.time))
-
-
-def later_changes(before: SealedFile | None, after: SealedFile | None) -> Iterator[Message]:
-    if not (before and after):
-        yield from [message("changed-later-added")] if after else []
-        yield from [message("changed-later-gone")] if before else []
-    elif (cells := list(data_changes(before.data, after.data))) or (
-        before.audited_digest != after.audited_digest
-    ):
-        yield from [message("changed-later"), *cells]
-
-
-def protocol_changes(before: Protocol, after: Protocol) -> Iterator[Message]:
-    def flat(protocol: Protocol) -> dict[str, Any]:
-        settings = protocol.model_dump(mode="json") | {"variables": protocol.variable_names}
-        for variable in protocol.variables:
-            settings |= {f"{variable.name}.{key}": value for key, value in variable}
-        return settings
-
-    old, new = flat(before), flat(after)
-    for name in old:
-        if name in new and old[name] != new[name]:
-            shown = [json.dumps(side[name], ensure_ascii=False) for side in (old, new)]
-            yield message("changed-setting", setting=name, before=shown[0], after=shown[1])
-
-
-def data_changes(before: Fingerprint, after: Fingerprint) -> Iterator[Message]:
-    if gone := [name for name in before.columns if name not in after.columns]:
-        yield message("changed-columns-gone", names=gone)
-    if added := [name for name in after.columns if name not in before.columns]:
-        yield message("changed-columns-added", names=added)
-    if before.rows != after.rows:
-        yield message("changed-row-count", before=before.rows, after=after.rows)
-    elif changed := [
-        n for n, digest in before.columns.items() if after.columns.get(n, digest) != digest
-    ]:
-        size = before.block_rows
-        spans = [
-            f"{block * size + 1}–{min((block + 1) * size, before.rows)}"
-            for block, (old, new) in enumerate(zip(before.blocks, after.blocks, strict=False))
-            if old != new
-        ]
-        yield message("changed-cells", names=changed, spans=spans)

@@ -12,11 +12,12 @@ from segaudit.protocol import spellings
 from segaudit.protocol.conditions import SUM, Rule
 from segaudit.protocol.row_numbers import spelled
 from segaudit.protocol.settings import Frozen, Settings
+from segaudit.protocol.spellings import VariantName
 
-VariantName = Literal["subsample", "ari", "more-resamples", "noise"]
 TransformName = Literal[
     "none", "log", "log1p", "sqrt", "yeo-johnson", "box-cox", "one-hot", "dummies", "codes"
 ]
+DecimalMark = Literal["point", "comma"]
 Name = Annotated[str, BeforeValidator(spellings.as_name), Field(min_length=1)]
 RowNumbers = Annotated[
     str | None, BeforeValidator(lambda rows: None if rows is None else spelled(rows))
@@ -46,6 +47,12 @@ class Variable(Frozen):
     def is_category(self) -> bool:
         return self.transform in ("one-hot", "dummies", "codes")
 
+    @property
+    def suits_rules(self) -> bool:
+        """Rules look at a plain value, at one kind of score, or at a category."""
+        is_plain = self.transform == "none" or (self.is_category and not self.steps)
+        return is_plain and self.factor == 1 and not (self.score and self.cuts)
+
 
 class Reading(Settings):
     """What settles a file that can be read in more than one way."""
@@ -55,9 +62,7 @@ class Reading(Settings):
         Literal["comma", "semicolon", "tab", "pipe", "spaces"] | None,
         BeforeValidator(spellings.as_separator),
     ] = None
-    decimal: Annotated[Literal["point", "comma"] | None, BeforeValidator(spellings.as_decimal)] = (
-        None
-    )
+    decimal: Annotated[DecimalMark | None, BeforeValidator(spellings.as_decimal)] = None
     names: Annotated[tuple[Name, ...], BeforeValidator(spellings.as_names)] = ()
     skip_rows: RowNumbers = None
     encoding: Annotated[str | None, BeforeValidator(spellings.as_encoding)] = None
@@ -153,16 +158,10 @@ class RecipeSection(Settings):
         by_name = {variable.name: variable for variable in self.variables}
         scored = [variable for variable in self.variables if variable.steps]
         if not self.by_rules:
-            yield from [message("needs-method-rules")] if self.rules or scored else []
+            if self.rules or scored:
+                yield message("needs-method-rules")
             return
-        plain = all(
-            v.transform == "none" or (v.is_category and not v.steps) for v in self.variables
-        )
-        if (
-            self.pca
-            or not plain
-            or any(v.factor != 1 or (v.score and v.cuts) for v in self.variables)
-        ):
+        if self.pca or not all(variable.suits_rules for variable in self.variables):
             yield message("steps-beside-rules")
         for rule in self.rules:
             for name, condition in rule.when.items():

@@ -5,11 +5,10 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from segaudit import limits
 from segaudit.errors import Refusal, nearest_name
 from segaudit.messages import Message, message
 
-_VARIABLE_FIELDS = ("name", "transform", "description", "unit", "factor", "score", "cuts", "ties")
+_VARIABLE_FIELDS = "name transform description unit factor score cuts reverse ties".split()
 
 
 class Frozen(BaseModel):
@@ -43,7 +42,8 @@ def _problem(error: Any, known: list[str]) -> Message:
         choices = re.split(", | or ", context["expected"].replace("'", ""))
         return message("setting-choices", **values, choices=choices)
     if kind == "too_long":
-        return message("too-many-variables", most=limits.VARIABLES)
+        code = "too-many-variables" if setting == "variables" else "setting-too-long"
+        return message(code, setting=setting, most=context["max_length"])
     bounds = {
         "ge": "setting-at-least",
         "gt": "setting-above",

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal, get_args
 
 from segaudit import limits
 from segaudit.errors import refusal
 
-VARIANTS = ("subsample", "ari", "more-resamples", "noise")
+VariantName = Literal["subsample", "ari", "more-resamples", "noise"]
+VARIANTS = get_args(VariantName)
+_K_SPAN = re.compile(r"\s*(\d{1,4})\s*(?:(?:-|–|\.\.)\s*(\d{1,4})\s*)?")
 
 
 def as_name(name: Any) -> Any:
@@ -19,10 +21,7 @@ def as_name(name: Any) -> Any:
 
 def as_ks(ks: Any) -> Any:
     if isinstance(ks, str):
-        parts = [
-            re.fullmatch(r"\s*(\d{1,4})\s*(?:(?:-|–|\.\.)\s*(\d{1,4})\s*)?", p)
-            for p in ks.split(",")
-        ]
+        parts = map(_K_SPAN.fullmatch, ks.split(","))
         spans = [range(int(p[1]), int(p[2] or p[1]) + 1) if p else range(0) for p in parts]
         if not all(spans):
             raise refusal("bad-k", value=ks)

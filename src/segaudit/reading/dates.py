@@ -1,7 +1,7 @@
 """Cells to days. One format serves a whole column; where two fit and differ, neither is chosen."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, timedelta
 
 import polars as pl
@@ -83,10 +83,6 @@ def _years(days: Iterable[date | None]) -> int:
     return max(years, default=0) - min(years, default=0)
 
 
-def _misfits(texts: Iterable[str], format_name: str) -> list[str]:
-    return [text for text in texts if _day(text, format_name) is None]
-
-
 def read_dates(table: Table, name: str, order: str | None) -> tuple[pl.Series, str]:
     """The day of each row, null where the cell is empty, and the format's name."""
     column = table.cells[table.column(name)]
@@ -103,44 +99,47 @@ def read_dates(table: Table, name: str, order: str | None) -> tuple[pl.Series, s
         text = text.str.head(12)
     chosen = ""
 
+    def where(cells: list[str]) -> dict[str, object]:
+        tidied = text.str.strip_chars().str.to_lowercase()
+        return table.where(name, tidied.is_in(cells).fill_null(False))
+
     def convert(distinct: pl.Series) -> pl.Series:
         nonlocal chosen
         tidied = [(cell or "").strip().lower() for cell in distinct]
-        cells = sorted(set(tidied).difference(MISSING))
-
-        def where(found: list[str]) -> dict[str, object]:
-            return table.where(
-                name, text.str.strip_chars().str.to_lowercase().is_in(found).fill_null(False)
-            )
-
-        allowed = [
-            f
-            for f, (own, _) in _FORMATS.items()
-            if f in _EVIDENT or order == own or (order is None and f not in _ON_REQUEST)
-        ]
-        some = cells[:: 1 + len(cells) // 200]
-        likeliest = min(allowed, key=lambda f: len(_misfits(some, f)))
-        days = {
-            f: {cell: _day(cell, f) for cell in cells}
-            for f in allowed
-            if f == likeliest or not _misfits(some, f)
-        }
-        fitting = [f for f, read in days.items() if all(read.values())]
-        if not fitting:
-            misfits = [cell for cell, day in days[likeliest].items() if day is None]
-            raise refusal("not-dates", format=likeliest, **where(misfits))
-        # Days of the month, taken for two-digit years, spread a short log over three decades.
-        shortest = min(_years(days[f].values()) for f in fitting)
-        fitting = [f for f in fitting if _years(days[f].values()) < shortest + 20]
-        if "DD.MM.YYYY" in fitting and _years(days["DD.MM.YYYY"].values()) == shortest:
-            fitting = ["DD.MM.YYYY"]  # the custom for dotted dates, if nothing is against it
-        chosen = fitting[0]
-        if differing := [cell for cell in cells if len({days[f][cell] for f in fitting}) > 1]:
-            raise refusal("which-date-order", formats=fitting, **where(differing))
-        read = (days[chosen].get(cell) for cell in tidied)
+        chosen, days = _one_format(sorted(set(tidied).difference(MISSING)), order, where)
+        read = map(days.get, tidied)
         return pl.Series([None if day in _PLACEHOLDERS else day for day in read], dtype=pl.Date)
 
     return by_distinct(text, convert), chosen
+
+
+def _allowed(order: str | None) -> list[str]:
+    if order is None:
+        return [name for name in _FORMATS if name not in _ON_REQUEST]
+    return [name for name, (own, _) in _FORMATS.items() if name in _EVIDENT or own == order]
+
+
+def _one_format(
+    cells: list[str], order: str | None, where: Callable[[list[str]], dict[str, object]]
+) -> tuple[str, dict[str, date | None]]:
+    """The format that fits all cells, and the day of each."""
+    some = cells[:: 1 + len(cells) // 200]
+    misfits = {name: sum(_day(cell, name) is None for cell in some) for name in _allowed(order)}
+    likeliest = min(misfits, key=misfits.__getitem__)
+    likely = [name for name, count in misfits.items() if name == likeliest or not count]
+    days = {name: {cell: _day(cell, name) for cell in cells} for name in likely}
+    years = {name: _years(read.values()) for name, read in days.items() if all(read.values())}
+    if not years:
+        unread = [cell for cell, day in days[likeliest].items() if day is None]
+        raise refusal("not-dates", format=likeliest, **where(unread))
+    # Days of the month, taken for two-digit years, spread a short log over three decades.
+    shortest = min(years.values())
+    fitting = [name for name, span in years.items() if span < shortest + 20]
+    if years.get("DD.MM.YYYY") == shortest:
+        fitting = ["DD.MM.YYYY"]  # the custom for dotted dates, if nothing is against it
+    if differing := [cell for cell in cells if len({days[name][cell] for name in fitting}) > 1]:
+        raise refusal("which-date-order", formats=fitting, **where(differing))
+    return fitting[0], days[fitting[0]]
 
 
 def parse_day(value: object, setting: str) -> date:

@@ -93,9 +93,8 @@ def _own_header(grid: Grid, top: list[list[str]], source: str, wanted: Sequence[
 def _main_row(top: list[list[str]], like: Likeness, wanted: Sequence[str]) -> int | None:
     """The row with the most declared names; failing that, the fullest row above the records."""
     found = [names_found(row, wanted) for row in top]
-    data = next(
-        (n for n in range(len(top)) if like.filled[n] >= like.usual and like.is_record(n)), len(top)
-    )
+    records = (n for n in range(len(top)) if like.filled[n] >= like.usual and like.is_record(n))
+    data = next(records, len(top))
     above = [n for n in range(data) if any(top[n]) and not like.is_record(n)]
     complete = [n for n in range(len(top)) if wanted and found[n] == len(wanted)]
     return max(
@@ -153,14 +152,12 @@ def _names(top: list[list[str]], rows: range, main: int, wanted: Sequence[str]) 
 
 def _supplied_header(top: list[list[str]], like: Likeness, names: Sequence[str]) -> Header:
     """Titles, and a header that the names replace, are passed over."""
-    data = next(
-        (
-            n
-            for n in range(len(top))
-            if like.is_record(n) or (like.filled[n] >= like.usual and not like.foreign(n))
-        ),
-        0,
-    )
+
+    def is_data(place: int) -> bool:
+        is_full = like.filled[place] >= like.usual
+        return like.is_record(place) or (is_full and not like.foreign(place))
+
+    data = next(filter(is_data, range(len(top))), 0)
     used = [place for place in range(len(top[0])) if any(row[place] for row in top[data:])]
     if len(used) != len(names):
         used = list(range(max(used[-1] + 1, min(len(names), len(top[0])))))

@@ -40,6 +40,14 @@ def loosened(ids: pl.Series) -> pl.Series:
     return ids.str.to_lowercase().str.replace(r"^'?0*(.)", "${1}")
 
 
+def numbers_will_do(ids: pl.Series, whole: pl.Series) -> bool:
+    """Numbers are joined and grouped much more quickly than text. The ids as `whole` numbers can
+    stand for them if each has one, and none begins with a zero, a sign or a space."""
+    if whole.null_count() > ids.null_count():
+        return False
+    return ids.dtype != pl.String or not (ids < "1").any()
+
+
 def places_among(ours: pl.Series, theirs: pl.Series) -> tuple[np.ndarray, bool]:
     """Where each of our distinct ids stands among theirs, or -1; and whether some were matched
     only by ignoring letter case and leading zeros."""
@@ -51,10 +59,8 @@ def places_among(ours: pl.Series, theirs: pl.Series) -> tuple[np.ndarray, bool]:
         joined = own.alias("id").to_frame().join(numbered, "id", "left", maintain_order="left")
         return joined["place"].cast(pl.Int64).fill_null(-1).to_numpy()
 
-    # Numbers are joined much more quickly. They will do if no id begins with a zero, sign or space.
     whole = [whole_numbers(ids) for ids in (ours, theirs)]
-    texts = [ids for ids in (ours, theirs) if ids.dtype == pl.String]
-    if not any(ids.has_nulls() for ids in whole) and not any((ids < "1").any() for ids in texts):
+    if all(map(numbers_will_do, (ours, theirs), whole)) and not any(w.has_nulls() for w in whole):
         return places(*whole), False
     ours, theirs = tidy(ours), tidy(theirs)
     exact = places(ours, theirs)
@@ -118,9 +124,8 @@ class Ids(NamedTuple):
 
 def read_ids(table: Table, name: str) -> Ids:
     column = table.cells[table.column(name)]
-    if not (
-        whole := table.whole_numbers(column.name)
-    ).has_nulls():  # these need no tidying or hashing
+    whole = table.whole_numbers(column.name)
+    if not whole.has_nulls():  # these need no tidying or hashing
         ordered = np.sort(whole.shrink_dtype().to_numpy())
         if (ordered[1:] != ordered[:-1]).all():
             return Ids(column, pl.repeat(False, len(column), eager=True), whole)

@@ -67,7 +67,8 @@ def with_labels(table: Table, delivered: Table, id_name: str, name: str, drop: b
     if (faulty := theirs.is_null() | ~theirs.is_first_distinct()).any():
         raise refusal("label-file-ids", file=delivered.source, **delivered.where(id_name, faulty))
     places, is_loose = places_among(ours, theirs)
-    notes += [message("read-loose-ids")] * is_loose
+    if is_loose:
+        notes.append(message("read-loose-ids"))
     spare = np.setdiff1d(np.arange(len(theirs)), places)
     lacking = {
         "ids-without-label": ours.filter(places < 0).drop_nulls(),

@@ -40,9 +40,8 @@ class _Column:
         if _YEAR.fullmatch(cell) and not self.has_years:
             return False
         if shape := _shape(cell):
-            return self.shapes[shape] > 1 or (
-                shape == "9" and 2 * self.shapes["9"] >= self.cells.total() > 1
-            )
+            among_numbers = shape == "9" and 2 * self.shapes["9"] >= self.cells.total() > 1
+            return self.shapes[shape] > 1 or among_numbers
         return self.cells[cell] > 1 and self.has_categories and not self.has_digits
 
     def rejects(self, cell: str) -> bool:

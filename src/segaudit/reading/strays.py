@@ -13,7 +13,7 @@ import polars as pl
 from segaudit.errors import refusal
 from segaudit.protocol.row_numbers import spelled
 from segaudit.reading.cells import MISSING
-from segaudit.reading.numbers import likeliest_numbers
+from segaudit.reading.notation import likeliest_numbers
 from segaudit.reading.table import Table, Wanted, is_id_name, whole_numbers
 from segaudit.reading.totals import ONLY_A_TOTAL, TOTAL, Suspects, find_totals
 
@@ -55,15 +55,7 @@ class _UnusualRows:
         self.value_columns = [n for n in largest if n != date and not (is_id and n == key)]
         # Among ids with digits, a word is no id. Among names, any word may be a customer's.
         self._coded, self._numbered = _mostly(sample[key].str.contains("[0-9]")), key in largest
-        found: list[Any] = [_odd_keys(table, sample[key], self._coded)]
-        found.append(_towering_ends(cells, largest, key if is_id and self._coded else "", decimal))
-        if not self._coded:
-            found += [cells[name].is_null().arg_true() for name in self.value_columns[:1]]
-        if not is_id:  # the word for a total may then stand in another column of text
-            others = (name for name in cells.columns if name not in (key, *largest))
-            texts = [name for name in others if not _words_are_usual(sample[name])]
-            found += [cells[name].str.contains(TOTAL).arg_true() for name in texts[:2]]
-        self.places = np.unique(np.concatenate(found)).astype(int)
+        self.places = self._unusual(sample, largest, key, is_id, decimal)
         if not len(self.places):
             return
         self._rows = rows = cells[self.places].select(pl.all().str.strip_chars().replace("", None))
@@ -77,9 +69,28 @@ class _UnusualRows:
         self._dated = self._of(pl.col(date or key).str.contains(_DATE) & bool(date))
         blank = self._key.is_null() & (is_id or 6 * sample[key].null_count() < sample.height)
         only_words = ~self._key.str.contains("[0-9]") | self._key.str.contains(r"\pL.*\s")
-        self._idless = (blank | (only_words & self._coded)).fill_null(
-            False
-        ).to_numpy() & ~self._dated
+        idless = (blank | (only_words & self._coded)).fill_null(False).to_numpy()
+        self._idless = idless & ~self._dated
+
+    def _unusual(
+        self,
+        sample: pl.DataFrame,
+        largest: dict[str, float],
+        key: str,
+        is_id: bool,
+        decimal: str | None,
+    ) -> np.ndarray:
+        """Rows with an odd key, ends that tower over the rest, and rows without a value."""
+        cells = self._table.cells
+        found: list[Any] = [_odd_keys(self._table, sample[key], self._coded)]
+        found.append(_towering_ends(cells, largest, key if is_id and self._coded else "", decimal))
+        if not self._coded:
+            found += [cells[name].is_null().arg_true() for name in self.value_columns[:1]]
+        if not is_id:  # the word for a total may then stand in another column of text
+            others = (name for name in cells.columns if name not in (key, *largest))
+            texts = [name for name in others if not _words_are_usual(sample[name])]
+            found += [cells[name].str.contains(TOTAL).arg_true() for name in texts[:2]]
+        return np.unique(np.concatenate(found)).astype(int)
 
     def _of(self, expression: pl.Expr) -> np.ndarray:
         return self._rows.select(expression).to_series().fill_null(False).to_numpy()

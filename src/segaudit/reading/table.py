@@ -126,6 +126,9 @@ class Table:
             used=used,
         )
 
+    def has(self, name: str) -> bool:
+        return bool(self._matches(name))
+
     def find(self, name: str) -> str | None:
         """The column that a declared name means, if there is exactly one."""
         matches = self._matches(name)
@@ -144,7 +147,7 @@ class Table:
     def unknown(self, names: Iterable[str]) -> Iterator[Message]:
         columns = self.cells.columns
         for name in names:
-            if not self._matches(name):
+            if not self.has(name):
                 nearest = nearest_name(name, columns, cutoff=0.4)
                 code = "unknown-column" if nearest else "absent-column"
                 yield message(code, name=name, nearest=nearest, columns=columns)

@@ -53,6 +53,8 @@ def find_totals(values: np.ndarray, kept: np.ndarray, rows: Suspects) -> tuple[n
     values = np.where(np.abs(values) < 1e100, values, np.nan)
     worded, bare, empty = rows.match(TOTAL), rows.match(ONLY_A_TOTAL), ~rows.match(r"\pL")
     bare_sum, ends_in_sum = rows.match(_ALONE.format(_SUM)), rows.match(rf"(?i)\b(?:{_SUM})\W*$")
+    unusual = worded | rows.idless
+    # `plain` rows say "Total" and no more, or nothing; `misplaced` ones say so in place of an id.
     plain = (bare_sum & ~rows.dated) | (rows.idless & empty)
     misplaced = rows.idless & ((bare | ends_in_sum) if rows.among_numbers else bare_sum)
     unique = _held_by_no_record(values, kept, rows.places)
@@ -61,10 +63,9 @@ def find_totals(values: np.ndarray, kept: np.ndarray, rows: Suspects) -> tuple[n
         records = kept.copy()
         records[rows.places[totals | undecided]] = False
         agree, telling, near, huge = _compare(values, records, rows, undecided, plain, unique)
-        expected = (
-            misplaced | (bare & rows.idless) | ((worded | rows.idless) & (totals | telling).any())
-        )
-        doubtful = misplaced | (near & (worded | rows.idless)) | (plain & huge)
+        # Once a file has one total, a row that merely agrees is likely to be another.
+        expected = misplaced | (bare & rows.idless) | (unusual & (totals | telling).any())
+        doubtful = misplaced | (near & unusual) | (plain & huge)
         if (found := undecided & agree & (telling | expected)).any():
             totals, undecided = totals | found, undecided & ~found
         elif (cleared := undecided & ~doubtful).any():  # these are records, and count in the sums
@@ -72,7 +73,8 @@ def find_totals(values: np.ndarray, kept: np.ndarray, rows: Suspects) -> tuple[n
             undecided &= ~(likeliest if likeliest.any() else cleared)
         else:
             break
-    nameless = worded | rows.idless | empty  # under a name like any other, it may be a customer
+    nameless = unusual | empty  # under a name like any other, it may be a customer
+    # Beside subtotals that add up, one that does not is out of date, and no customer.
     stale = ~totals & rows.idless & ends_in_sum & (totals & ends_in_sum & ~bare).any()
     return rows.places[totals & nameless], rows.places[undecided | stale | (totals & ~nameless)]
 

@@ -13,7 +13,7 @@ import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from segaudit.errors import Refusal, refusal
-from segaudit.messages import message
+from segaudit.messages import Message, message
 from segaudit.reading.far_cells import without_far_cells
 from segaudit.reading.grid import TOP_ROWS, Grid
 from segaudit.reading.table import allowed_width, as_text, name_key, names_found
@@ -27,8 +27,10 @@ def read_workbook(data: bytes, source: str, sheet: str | None, wanted: Sequence[
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             name, cells = _chosen_sheet(book, source, sheet, wanted)
             allowed_width(cells.width, source, cells.height)
-            notes = (message("read-sheet", sheet=name),)
-            return _grid(cells, notes + (message("read-far-cells", cells=far),) * bool(far))
+            notes = [message("read-sheet", sheet=name)]
+            if far:
+                notes.append(message("read-far-cells", cells=far))
+            return _grid(cells, tuple(notes))
     except _DAMAGE as error:
         raise refusal("damaged-file", file=source, detail=str(error)) from None
 
@@ -69,7 +71,7 @@ def _fit(rows: Iterable[list[Any]], wanted: Sequence[str]) -> tuple[int, bool]:
     return max(names_found(row, wanted) for row in top), sum(len(row) > 1 for row in top) > 2
 
 
-def _grid(sheet: Any, notes: tuple[Any, ...]) -> Grid:
+def _grid(sheet: Any, notes: tuple[Message, ...]) -> Grid:
     """An error cell keeps its text, such as #REF!, and is then missing as in any other format."""
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     cells, stored = [], []
@@ -84,10 +86,5 @@ def _grid(sheet: Any, notes: tuple[Any, ...]) -> Grid:
         numbers[others] = np.nan
         stored.append(pl.Series(str(place), numbers.astype(float), nan_to_null=True))
         cells.append(as_text(stored[-1]).scatter(others, pl.Series(texts, dtype=pl.String)))
-    return Grid(
-        pl.DataFrame(cells),
-        np.arange(1, len(rows) + 1, dtype=np.int32),
-        notes,
-        None,
-        pl.DataFrame(stored),
-    )
+    row_numbers = np.arange(1, len(rows) + 1, dtype=np.int32)
+    return Grid(pl.DataFrame(cells), row_numbers, notes, stored=pl.DataFrame(stored))

@@ -24,10 +24,8 @@ class OwnCode:
 def recipe_for(declared: RecipeSection, own: OwnCode | None = None) -> Recipe:
     placing = declared.assign, declared.noise_labels
     if declared.method == "kmeans":
-        starts = declared.starts, declared.whole_file_starts
-        return Clustering(
-            declared, KMeans(declared.start == "farthest-first", *starts, declared.max_steps)
-        )
+        limits = declared.starts, declared.whole_file_starts, declared.max_steps
+        return Clustering(declared, KMeans(declared.start == "farthest-first", *limits))
     if declared.by_rules:
         return Rules(declared)
     if declared.method == "ward":
@@ -37,9 +35,8 @@ def recipe_for(declared: RecipeSection, own: OwnCode | None = None) -> Recipe:
     from segaudit.recipes import estimator, own_model  # these load scikit-learn
 
     if own is None:
-        raise refusal(
-            "clusterer-absent", keyword="model" if declared.takes_raw_rows else "clusterer"
-        )
+        keyword = "model" if declared.takes_raw_rows else "clusterer"
+        raise refusal("clusterer-absent", keyword=keyword)
     if declared.takes_raw_rows:
         return own_model.OwnModel(own.code, declared.variable_names, own.made_the_labels, *placing)
     is_estimator = hasattr(own.code, "fit") or hasattr(own.code, "fit_predict")

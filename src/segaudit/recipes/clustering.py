@@ -72,7 +72,7 @@ class Clustering(Recipe):
     def tried_on(self, customers: Prepared, ks: Sequence[int]) -> Self:
         if not self.foreign:
             return self
-        job, _ = self._job(customers, Draw(np.ones(customers.rows, np.int32), 0))
+        job, _ = self._job(customers, Draw.of_everyone(customers.rows))
         return replace(self, method=self.method.tried_on(job.points, ks))
 
     def undefined_rows(self, customers: Prepared) -> np.ndarray:

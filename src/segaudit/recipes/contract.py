@@ -53,6 +53,10 @@ class Draw:
     variable_order: Sequence[int] = ()  # in which variables get their noise; if empty, as declared
     stop: np.ndarray = field(default_factory=lambda: np.zeros(1, np.bool_))
 
+    @classmethod
+    def of_everyone(cls, rows: int, key: int = 0, **more: Any) -> Self:
+        return cls(np.ones(rows, np.int32), key, **more)
+
     def weights(self, own: Weights) -> np.ndarray:
         return self.counts if own is None else self.counts * own
 

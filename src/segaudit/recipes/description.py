@@ -69,14 +69,12 @@ def _body(function: FunctionType, depth: int) -> str:
     def is_part(value: Any) -> bool:
         if isinstance(value, FunctionType):
             return value.__module__ == function.__module__ and value is not function
-        return isinstance(value, int | float | str | tuple | np.ndarray) or hasattr(
-            type(value), "get_params"
-        )
+        is_estimator = hasattr(type(value), "get_params")
+        return is_estimator or isinstance(value, int | float | str | tuple | np.ndarray)
 
     scope = inspect.getclosurevars(function)
-    used = {
-        name: v for name, v in sorted({**scope.globals, **scope.nonlocals}.items()) if is_part(v)
-    }
+    visible = sorted({**scope.globals, **scope.nonlocals}.items())
+    used = {name: value for name, value in visible if is_part(value)}
     parts = [instructions(function.__code__), function.__defaults__, function.__kwdefaults__, used]
     return describe(parts, depth + 1)
 

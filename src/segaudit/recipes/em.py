@@ -62,12 +62,9 @@ def maximise(columns: np.ndarray, memberships: np.ndarray, fitted: Parameters) -
             for other in range(one + 1):
                 sums = zero
                 for first in range(0, rows, WIDTH):
-                    weighted = multiply(
-                        load(own, first), subtract(load(columns[one], first), mean[one])
-                    )
-                    sums = multiply_add(
-                        weighted, subtract(load(columns[other], first), mean[other]), sums
-                    )
+                    offset = subtract(load(columns[one], first), mean[one])
+                    other_offset = subtract(load(columns[other], first), mean[other])
+                    sums = multiply_add(multiply(load(own, first), offset), other_offset, sums)
                 rest = total(sums) / size + (RIDGE if one == other else 0.0)
                 for earlier in range(other):
                     rest -= root[one, earlier] * root[other, earlier]

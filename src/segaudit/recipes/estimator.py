@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from segaudit.messages import Message, message
+from segaudit.messages import Message
 from segaudit.numerics.streams import Stream
 from segaudit.recipes import foreign
 from segaudit.recipes.contract import FitError, Variables
@@ -58,9 +58,7 @@ class Estimator(Method):
                 yield place_everyone(job, placed, numbers, self.assign)
 
     def problems(self, variables: Variables) -> Iterator[Message]:
-        last = foreign.named_steps(self.code)[-1][1]
-        if variables.weights is not None and not foreign.takes_weights(last):
-            yield message("takes-no-weights", method=type(last).__name__)
+        return foreign.weight_problems(self.code, variables)
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ import numpy as np
 from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
+from segaudit.messages import Message, message
 from segaudit.numerics.segments import UNASSIGNED
 from segaudit.numerics.streams import Stream, key_for
-from segaudit.recipes.contract import Draw, FitError
+from segaudit.recipes.contract import Draw, FitError, Variables
 
 MOST_SEGMENTS = 127
 _controller = cache(ThreadpoolController)
@@ -53,23 +54,32 @@ def named_steps(estimator: Any, prefix: str = "") -> list[tuple[str, Any]]:
     return [each for name, step in steps for each in named_steps(step, f"{prefix}{name}__")]
 
 
+def last_step(estimator: Any) -> Any:
+    return named_steps(estimator)[-1][1]
+
+
 def takes_weights(step: Any) -> bool:
     fit = getattr(step, "fit", None)
     return fit is not None and "sample_weight" in inspect.signature(fit).parameters
 
 
+def weight_problems(estimator: Any, variables: Variables) -> Iterator[Message]:
+    last = last_step(estimator)
+    if variables.weights is not None and not takes_weights(last):
+        yield message("takes-no-weights", method=type(last).__name__)
+
+
 def fresh(estimator: Any, k: int, seed: int) -> Any:
     """An unfitted copy that is set to k segments and seeded for this fit."""
     copy = clone(estimator, safe=False)
-    last = named_steps(copy)[-1][1]
+    last = last_step(copy)
     if name := next((n for n in ("n_clusters", "n_components") if hasattr(last, n)), None):
         setattr(last, name, k)
     elif hasattr(last, "get_params"):  # a wrapper around the estimator that has the k
         last.set_params(**{name: k for name in last.get_params() if name.endswith("__n_clusters")})
     if hasattr(copy, "get_params"):
-        copy.set_params(
-            **{name: seed for name in copy.get_params() if name.endswith("random_state")}
-        )
+        seeds = {name: seed for name in copy.get_params() if name.endswith("random_state")}
+        copy.set_params(**seeds)
     return copy
 
 
@@ -80,7 +90,7 @@ def fit(estimator: Any, sample: Any, weights: np.ndarray | None) -> Any:
     if not hasattr(estimator, "predict") and hasattr(estimator, "fit_predict"):
         return estimator.fit_predict(sample, **options)
     estimator.fit(sample, **options)
-    return estimator if hasattr(estimator, "predict") else named_steps(estimator)[-1][1].labels_
+    return estimator if hasattr(estimator, "predict") else last_step(estimator).labels_
 
 
 def as_labels(answer: Any, rows: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from segaudit.recipes.kmeans.method import KMeans
 from segaudit.recipes.points import Job, Method, Placement, Points
 
 STARTS, MOST_STEPS, TOLERANCE = 3, 100, 1e-3
+_ONE_RUN = KMeans(starts=1, whole_file_starts=1)
 _STEPS_FROM_LABELS, _STARTS_FOR_LABELS = 15, 40
 
 
@@ -88,9 +89,7 @@ class GaussianMixture(Method):
         sample, starts = Sample(rows.values, job.weights[drawn]), []
         for number in range(self.starts):
             draw = replace(job.draw, key=key_for(job.draw.key, "mixture", number))
-            starts.append(
-                KMeans(starts=1, whole_file_starts=1).centres(replace(job, draw=draw), ks)
-            )
+            starts.append(_ONE_RUN.centres(replace(job, draw=draw), ks))
         for k in ks:
             fits = [converged(sample, rows.nearest(next(centres)), k) for centres in starts]
             placement = _placement(max(fits, key=lambda fit: fit[0])[1], job.everyone)

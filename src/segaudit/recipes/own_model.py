@@ -1,13 +1,13 @@
 """A user's whole estimator as the recipe: it gets raw rows, and is refitted whole on each draw."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from segaudit.messages import Message, message
+from segaudit.messages import Message
 from segaudit.numerics import segments, weighted
 from segaudit.recipes import foreign
 from segaudit.recipes.contract import Draw, FitError, Model, Prepared, Recipe, Space, Variables
@@ -33,11 +33,10 @@ def _numbers(data: Any) -> np.ndarray:
 def _mixed(steps: list[Any], like: Any, inputs: np.ndarray) -> np.ndarray:
     """`like` is the kind of table that the steps were fitted on."""
     if hasattr(like, "iloc"):
-        return _numbers(_through(steps, type(like)(inputs, columns=like.columns)))
-    named = hasattr(like, "columns")
-    return _numbers(
-        _through(steps, type(like)(inputs, like.columns, orient="row") if named else inputs)
-    )
+        inputs = type(like)(inputs, columns=like.columns)
+    elif hasattr(like, "columns"):
+        inputs = type(like)(inputs, like.columns, orient="row")
+    return _numbers(_through(steps, inputs))
 
 
 def _space(fitted: Any, frame: RawFrame, names: Sequence[str]) -> Space | None:
@@ -60,11 +59,7 @@ def _space(fitted: Any, frame: RawFrame, names: Sequence[str]) -> Space | None:
     if not np.isfinite(values).all():
         return None
     space = Space(values, _column_names(steps[:first], names, values.shape[1]))
-    return (
-        Space(values, space.names, partial(_mixed, steps[first:], inputs[:0]))
-        if any(mixing)
-        else space
-    )
+    return replace(space, mix=partial(_mixed, steps[first:], inputs[:0])) if any(mixing) else space
 
 
 def _column_names(steps: list[Any], names: Sequence[str], count: int) -> list[str]:
@@ -157,7 +152,7 @@ class OwnModel(Recipe):
             return self._placing(self.estimator, customers, draw, np.arange(len(labels)), labels)
         model = next(self.fit(customers, draw, [k]))
         assert isinstance(model, _OwnModel)
-        last = foreign.named_steps(model.fitted)[-1][1]
+        last = foreign.last_step(model.fitted)
         if "KMeans" not in type(last).__name__ or not (space := model.space(customers)):
             return model
         # The vendor's start may have led to another optimum than ours did.
@@ -168,6 +163,4 @@ class OwnModel(Recipe):
         return model
 
     def problems(self, variables: Variables) -> Iterator[Message]:
-        last = foreign.named_steps(self.estimator)[-1][1]
-        if variables.weights is not None and not foreign.takes_weights(last):
-            yield message("takes-no-weights", method=type(last).__name__)
+        return foreign.weight_problems(self.estimator, variables)

@@ -52,17 +52,15 @@ class Components:
 def fit_components(values: np.ndarray, weights: np.ndarray, wanted: float) -> Components:
     """`wanted` is a number of components, or the share of the variance that they must exceed."""
     moments = np.zeros((values.shape[1] + 1,) * 2)
-    _add_moments(
-        np.ascontiguousarray(values.T), weights.astype(float), moments, np.ones(len(moments))
-    )
+    columns = np.ascontiguousarray(values.T)
+    _add_moments(columns, weights.astype(float), moments, np.ones(len(moments)))
     means = moments[-1, :-1] / moments[-1, -1]
     variances, axes = np.linalg.eigh(moments[:-1, :-1] / moments[-1, -1] - np.outer(means, means))
     variances, axes = variances[::-1].clip(0), axes.T[::-1]
-    explained = np.cumsum(variances)
-    count = (
-        wanted if wanted >= 1 else 1 + np.searchsorted(explained, wanted * explained[-1], "right")
-    )
+    explained, count = np.cumsum(variances), int(wanted)
+    if wanted < 1:
+        count = 1 + int(np.searchsorted(explained, wanted * explained[-1], "right"))
     # Rounded and given a fixed sign, so that machines agree whose LAPACK does not.
-    axes = axes[: int(count)].round(9)
+    axes = axes[:count].round(9)
     signs = np.sign(axes[range(len(axes)), np.abs(axes).argmax(axis=1)])
     return Components(values[0] + means, np.ascontiguousarray(axes * signs[:, None]))

@@ -63,6 +63,14 @@ def centre_and_spread(
     return 0.0, 1.0
 
 
+def _scaling(
+    column: np.ndarray, scale: str, weights: Weights, factor: float
+) -> tuple[float, float]:
+    centre, spread = centre_and_spread(column, scale, weights)
+    # A rare level has no interquartile range, and a cap can leave a variable one value.
+    return centre, (spread if spread > 0 and np.ptp(column) > 0 else 1.0) / factor
+
+
 @dataclass(frozen=True)
 class _Steps:
     """For one variable. A category gives several columns, each with a scaling of its own."""
@@ -81,15 +89,10 @@ class Preparation:
             cleaning = fit_cleaning(column, weights, variable, recipe)
             cleaned, transform = cleaning(column), TRANSFORMS[variable.transform]
             parameter = transform.fit(cleaned, weights)
-            # A rare level has no interquartile range, and a cap can leave a variable one value.
-            scalings = [
-                (centre, (spread if spread > 0 and np.ptp(each) > 0 else 1.0) / variable.factor)
-                for each in transform.apply(cleaned, parameter)
-                for centre, spread in [centre_and_spread(each, recipe.scale, weights)]
-            ]
-            self._steps.append(
-                _Steps(variable.name, cleaning, variable.transform, parameter, scalings)
-            )
+            columns = transform.apply(cleaned, parameter)
+            scalings = [_scaling(each, recipe.scale, weights, variable.factor) for each in columns]
+            steps = _Steps(variable.name, cleaning, variable.transform, parameter, scalings)
+            self._steps.append(steps)
 
     @property
     def names(self) -> list[str]:

@@ -64,13 +64,9 @@ class Rules(Recipe):
         return list(dict.fromkeys(rule.segment for rule in self.rules))
 
     def prepare(self, variables: Variables, like: Prepared | None = None) -> Prepared:
-        pairs, weights = (
-            list(zip(variables.values.T, self.declared.variables, strict=True)),
-            variables.weights,
-        )
-        steps = (
-            like.steps if like else [fit_cleaning(x, weights, v, self.declared) for x, v in pairs]
-        )
+        pairs = list(zip(variables.values.T, self.declared.variables, strict=True))
+        weights, steps = variables.weights, like and like.steps
+        steps = steps or [fit_cleaning(x, weights, v, self.declared) for x, v in pairs]
         columns = {v.name: Ranked(clean(x)) for (x, v), clean in zip(pairs, steps, strict=True)}
         rows = len(variables.values)
         # As a share, so that a cut between tied rows means the same in a file of another length.
@@ -80,10 +76,9 @@ class Rules(Recipe):
 
     def fit(self, customers: Prepared, draw: Draw, ks: Sequence[int]) -> Iterator[RulesModel]:
         data, weights = customers.data, draw.weights(customers.weights)
-        # A file's order is no property of a customer, so each resample has a fresh one.
-        places = (
-            data.places if draw.whole_file else uniforms(key_for(draw.key, "order"), customers.rows)
-        )
+        places = data.places
+        if not draw.whole_file:  # a file's order is no property of a customer
+            places = uniforms(key_for(draw.key, "order"), customers.rows)
         noise = draw.noise(range(len(data.columns))).T if draw.noise_sd else None
         cuts = {}
         for place, variable in enumerate(self.declared.variables):
@@ -103,11 +98,11 @@ class Rules(Recipe):
     ) -> dict[str, np.ndarray]:
         """What the rules look at: each variable's score or, if it has none, its value."""
         places = data.places if places is None else places
-        return {
-            v.name: scores(values, cuts[v.name], places, v.reverse) if v.steps else values
-            for v in self.declared.variables
-            for values in [data.columns[v.name].values]
-        }
+        scored = {name: column.values for name, column in data.columns.items()}
+        for v in self.declared.variables:
+            if v.steps:
+                scored[v.name] = scores(scored[v.name], cuts[v.name], places, v.reverse)
+        return scored
 
     def segments(self, data: RuleData, scored: dict[str, np.ndarray]) -> np.ndarray:
         if self._lookup is not None:
@@ -121,17 +116,15 @@ class Rules(Recipe):
         if not 0 < prod(shape) <= _LARGEST_LOOKUP:
             return None
         cells = 1 + np.indices(shape).reshape(len(shape), -1)
-        return self._applied(
-            dict(zip(self.declared.variable_names, cells, strict=True)), {}
-        ).reshape(shape)
+        scored = dict(zip(self.declared.variable_names, cells, strict=True))
+        return self._applied(scored, {}).reshape(shape)
 
     def _applied(
         self, scored: dict[str, np.ndarray], levels: dict[str, Sequence[str]]
     ) -> np.ndarray:
         rows = len(next(iter(scored.values())))
-        total = sum(
-            (scored[v.name] for v in self.declared.variables if v.steps), np.zeros(rows, int)
-        )
+        summed = (scored[variable.name] for variable in self.declared.variables if variable.steps)
+        total = sum(summed, np.zeros(rows, int))
         columns, labels = scored | {SUM: total}, np.full(rows, UNASSIGNED, np.int8)
         for rule in reversed(self.rules):
             holds = np.ones(rows, bool)
@@ -151,17 +144,15 @@ class Rules(Recipe):
         """The file may have been sorted since it was scored, so any order of the ties will do."""
         model, data = next(self.fit(customers, draw, [len(names)])), customers.data
         wanted = np.array([self.names.index(n) if n in self.names else -2 for n in names])[labels]
-        ends = [
-            self.scored(data, model.cuts, np.full(customers.rows, end)) for end in (-1e300, 1e300)
-        ]
-        low, high = (
-            {n: pick(ends[0][n], ends[1][n]) for n in ends[0]} for pick in (np.minimum, np.maximum)
-        )
+        # Each customer's scores if they came first among their ties, and if they came last.
+        first = self.scored(data, model.cuts, np.full(customers.rows, -1e300))
+        last = self.scored(data, model.cuts, np.full(customers.rows, 1e300))
+        low = {name: np.minimum(first[name], last[name]) for name in first}
+        high = {name: np.maximum(first[name], last[name]) for name in first}
         spans = {name: int((high[name] - low[name]).max()) for name in model.cuts}
         for offsets in product(*(range(span + 1) for span in spans.values())):
-            shifted = {
-                n: np.minimum(low[n] + by, high[n]) for n, by in zip(spans, offsets, strict=True)
-            }
+            steps = zip(spans, offsets, strict=True)
+            shifted = {name: np.minimum(low[name] + by, high[name]) for name, by in steps}
             agrees = self.segments(data, low | shifted) == wanted
             model.labels[agrees] = wanted[agrees]
         return model

@@ -38,9 +38,8 @@ class Ranked:
                 last_below = np.searchsorted(below + np.cumsum(weights[tied]), whole, "right")
                 found.append((low, places[tied[min(last_below, len(tied) - 1)]]))
             elif ties == "average-rank":
-                found.append(
-                    (low, -np.inf if (below + through[last - 1] - 1) / 2 > rank else np.inf)
-                )
+                mean_rank = (below + through[last - 1] - 1) / 2
+                found.append((low, -np.inf if mean_rank > rank else np.inf))
             else:
                 cut = low + (high - low) * max(0.0, rank - whole)
                 found.append((cut, np.inf if ties == "lower" else -np.inf))

@@ -69,18 +69,17 @@ class Portraits:
         if not own:
             return say("portrait-average")
         strongest = sorted(own, key=lambda name: -abs(own[name]))[:MOST_IN_WORDS]
-        parts = [
-            say(
-                f"portrait-{kind}" if kind != "number" else f"portrait-{side}",
-                name=self.label(name),
-                mean=self.shown(name, segment.profile[name].mean),
-                overall=self.shown(name, self.record.overall[name].mean),
-            )
-            for name in strongest
-            for kind, side in [(self.kind(name), "high" if own[name] > 0 else "low")]
-        ]
+        parts = [self._trait(name, place) for name in strongest]
         sides = {deviation > 0 for deviation in own.values()}
         if len(own) > 2 * MOST_IN_WORDS and len(sides) == 1:
             code = "portrait-mostly-high" if sides.pop() else "portrait-mostly-low"
             return say(code, count=len(own), all=len(self.deviations), first=parts[0])
         return "; ".join(parts) + "."
+
+    def _trait(self, name: str, place: int) -> str:
+        kind = self.kind(name)
+        if kind == "number":
+            kind = "high" if self.deviations[name][place] > 0 else "low"
+        mean = self.shown(name, self.solution.segments[place].profile[name].mean)
+        overall = self.shown(name, self.record.overall[name].mean)
+        return self.say(f"portrait-{kind}", name=self.label(name), mean=mean, overall=overall)

@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 from segaudit.limits import LEAST_SHOWN
+from segaudit.numerics.rounding import significant
 from segaudit.protocol.settings import Frozen
 from segaudit.result import Profile, Record, Segment, Solution
 
@@ -50,7 +51,7 @@ def has_small_segment(solution: Solution) -> bool:
 
 
 def rough(value: float | None, digits: int = 3) -> float | None:
-    return None if value is None else float(f"{value:.{digits}g}")
+    return None if value is None else significant(value, digits)
 
 
 def _share(share: float | None) -> float | None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from segaudit.limits import LEAST_SHOWN
 from segaudit.messages import Language
+from segaudit.numerics.rounding import significant
 from segaudit.report.decision import decision, failing, fit_in_a_sentence
-from segaudit.report.privacy import rough
 from segaudit.result import DeliveredSegment, Record, Segment
 
 Segments = Sequence[Segment | DeliveredSegment]
@@ -46,7 +46,7 @@ class Stakes:
         amount = total if is_all else total * sum(each.value_share or 0 for each in listed)
         if all(each.size >= LEAST_SHOWN for each in self.segments):
             return self.say.amount(round(amount, 6))
-        return f"≈\u00a0{self.say.amount(rough(amount, 2) or 0)}"
+        return f"≈\u00a0{self.say.amount(significant(amount, 2))}"
 
     @property
     def in_words(self) -> list[str]:

@@ -121,7 +121,7 @@ def moves(findings: Findings, table: MovesTable, by_value: bool = False) -> Line
     say = findings.say
     cells = table.values if by_value and table.values is not None else table.counts
     before, after = table.before, table.after
-    if sum(map(len, after)) > LONGEST_HEADS and set(after) & set(table.segments) <= set(before):
+    if sum(map(len, after)) > LONGEST_HEADS and set(table.segments) <= set(before):
         numbers = {name: f"({number})" for number, name in enumerate(table.segments, start=1)}
         before = [f"{numbers.get(name, '')} {name}".lstrip() for name in before]
         after = [numbers.get(name, name) for name in after]

@@ -49,9 +49,8 @@ class Schedule:
 
     def gather(self, evidence: Evidence, ks: Sequence[int], wanted: Sequence[Protocol]) -> None:
         """Add to the evidence what it lacks for these protocols, which share their resamples."""
-        if not ks or not (
-            lacking := _lacking(evidence, ks[0], wanted, self._setup.recipe.has_reference)
-        ):
+        lacking = _lacking(evidence, ks[0], wanted, self._setup.recipe.has_reference) if ks else {}
+        if not lacking:
             return
         protocol = self._setup.protocol
         if evidence.votes is None and (followed := protocol.followed_k) and followed in ks:

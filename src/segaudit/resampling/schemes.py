@@ -33,7 +33,7 @@ class Subsample(Scheme):
 
 class Noise(Scheme):
     def draw(self, stream: Stream, number: int, rows: int, key: int) -> Draw:
-        return Draw(np.ones(rows, np.int32), key, noise_sd=self.declared.noise_sd)
+        return Draw.of_everyone(rows, key, noise_sd=self.declared.noise_sd)
 
 
 SCHEMES: dict[str, type[Scheme]] = {"bootstrap": Bootstrap, "subsample": Subsample, "noise": Noise}

@@ -31,7 +31,7 @@ class Setup:
 
     def whole_file(self, dataset: int, rows: int) -> Draw:
         key = key_for(self.protocol.seed, "whole", dataset)
-        return Draw(np.ones(rows, np.int32), key, whole_file=True, stop=self.stop)
+        return Draw.of_everyone(rows, key, whole_file=True, stop=self.stop)
 
     def resample(self, dataset: int, scheme: str, number: int, rows: int) -> Draw:
         # The classic stream restarts for the reference; the standard one is fresh for each.

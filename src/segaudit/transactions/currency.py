@@ -8,7 +8,7 @@ from segaudit.errors import refusal
 from segaudit.protocol.transactions import RfmSettings
 from segaudit.reading.cells import CURRENCY_MARKS, MISSING
 from segaudit.reading.keys import by_distinct
-from segaudit.reading.numbers import units_of
+from segaudit.reading.notation import units_of
 from segaudit.reading.table import Table, as_text, name_words
 
 # As the value of `currency`: the amounts are in one currency, whatever a column says.
@@ -60,9 +60,8 @@ def _currencies(table: Table, settings: RfmSettings) -> tuple[str, pl.Series]:
     def distance(name: str) -> tuple[int, float]:
         """ "Converted amount" goes with "Converted currency", else with the next one after it."""
         words = (set(name_words(each).split()) for each in (name, amount))
-        return len(set.symmetric_difference(*words)), abs(
-            names.index(name) - names.index(amount) - 0.1
-        )
+        columns_apart = abs(names.index(name) - names.index(amount) - 0.1)
+        return len(set.symmetric_difference(*words)), columns_apart
 
     nearest = min(columns, key=distance)
     return nearest, by_distinct(table.cells[nearest], _codes)

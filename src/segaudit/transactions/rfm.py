@@ -1,20 +1,15 @@
 """From a transaction log to one row for each customer, with a ledger that adds up."""
 
 from dataclasses import dataclass, replace
-from datetime import date
-from typing import Any
 
 import polars as pl
 
-from segaudit import limits
-from segaudit.errors import Refusal, refusal, refuse_any
+from segaudit.errors import refusal, refuse_any
 from segaudit.messages import IN_MEMORY, Language, Message, message
 from segaudit.protocol.transactions import RfmSettings
-from segaudit.reading.dates import read_dates
-from segaudit.reading.keys import by_distinct, key_problems, loosened, tidy
-from segaudit.reading.numbers import NumberReader, merged
 from segaudit.reading.table import Table
 from segaudit.transactions.currency import in_one_currency
+from segaudit.transactions.lines import read_lines
 from segaudit.transactions.windows import Window, declared_window, equal_periods
 
 # Sums are rounded to this many decimals, so that an order and its return come to exactly nothing.
@@ -67,7 +62,7 @@ class Rfm:
 def make_rfm(table: Table, settings: RfmSettings, two_periods: bool = False) -> Rfm:
     refuse_any(table.unknown(settings.columns))
     table = in_one_currency(table, settings)
-    lines, choices = _lines(table, settings)
+    lines, choices = read_lines(table, settings)
     window = declared_window(lines["day"], settings)
     if not two_periods:
         return _of_window(table, lines, choices, window, settings)
@@ -122,89 +117,6 @@ def _entry(what: str, frame: pl.DataFrame) -> Entry:
     return Entry(what, rows, round(float(frame["amount"].sum()), DECIMALS))
 
 
-def _lines(table: Table, settings: RfmSettings) -> tuple[pl.DataFrame, list[Message]]:
-    """Id, day, amount and, if orders are named, occasion; and how they were read."""
-    problems: list[Message] = []
-    reader = NumberReader(table, settings.decimal, settings.money)
-    money = {name: reader.read(name) for name in settings.money}
-    columns = {"id": _ids(table, settings, problems)}
-    for name, numbers in money.items():
-        problems += numbers.problems
-        if (huge := (numbers.values.abs() > limits.MAGNITUDE).fill_null(False)).any():
-            problems.append(message("not-finite", **table.where(name, huge)))
-    try:
-        columns["day"], date_format = read_dates(table, settings.date, settings.date_order)
-    except Refusal as error:
-        raise Refusal(*problems, *error.problems) from None
-    first, *second = (numbers.values for numbers in money.values())
-    if second and (both := ((first < 0) & (second[0] < 0)).fill_null(False)).any():
-        problems.append(message("twice-negative", **table.where(settings.money[0], both)))
-    if not settings.as_of and (stray := _stray_future(columns["day"])) is not None:
-        problems.append(message("future-date", **table.where(settings.date, stray)))
-    columns["amount"] = first * second[0] if second else first
-    missing = {settings.date: columns["day"].is_null()} | {
-        name: n.missing for name, n in money.items()
-    }
-    if settings.order:
-        columns["occasion"] = _orders(table, settings.order, problems)
-        missing[settings.order] = columns["occasion"].is_null()
-    for name, mask in missing.items():
-        if settings.missing == "refuse" and (mask := mask & columns["id"].is_not_null()).any():
-            problems.append(message("missing-role", **table.where(name, mask)))
-    refuse_any(problems)
-    return pl.DataFrame(columns), [
-        message("rfm-rows", count=table.top_rows + table.rows_read, top=table.top_rows),
-        *table.notes,
-        *merged([note for numbers in money.values() for note in numbers.notes]),
-        message("rfm-dates", name=settings.date, format=date_format),
-        message("rfm-amount", formula=" × ".join(f'"{name}"' for name in money)),
-        *([message("read-loose-ids")] if settings.ids == "loose" else []),
-    ]
-
-
-def _stray_future(days: pl.Series) -> pl.Series | None:
-    """The rows of a last day that is yet to come, and a year after all others: a slip of the pen
-    there would set everyone's recency."""
-    last: Any = days.max()
-    if last is None or last <= date.today():
-        return None
-    before: Any = days.filter(days < last).max()
-    return (days == last).fill_null(False) if before and (last - before).days > 365 else None
-
-
-def _ids(table: Table, settings: RfmSettings, problems: list[Message]) -> pl.Series:
-    def convert(distinct: pl.Series) -> pl.Series:
-        ids = tidy(distinct)
-        problems.extend(key_problems(settings.id, distinct))
-        spellings = pl.DataFrame({"id": ids, "key": loosened(ids)})
-        if settings.ids == "exact" or spellings["key"].n_unique() == ids.n_unique():
-            return ids
-        if settings.ids is None:
-            twins = spellings.unique().filter(pl.col("key").is_duplicated()).sort("key", "id")
-            problems.append(
-                message("which-ids", name=settings.id, cells=twins["id"].head(2).to_list())
-            )
-        return spellings.select(pl.col("id").min().over("key")).to_series()
-
-    column = table.cells[table.column(settings.id)]
-    whole = table.whole_numbers(column.name)
-    # Grouping numbers is much quicker. They will do if no id begins with a zero, sign or space.
-    if whole.null_count() == column.null_count() and (
-        column.dtype != pl.String or not (column < "1").any()
-    ):
-        problems.extend(key_problems(settings.id, whole))
-        return whole
-    return by_distinct(column, convert)
-
-
-def _orders(table: Table, name: str, problems: list[Message]) -> pl.Series:
-    def convert(distinct: pl.Series) -> pl.Series:
-        problems.extend(key_problems(name, distinct))
-        return tidy(distinct)
-
-    return by_distinct(table.cells[table.column(name)], convert)
-
-
 def _cancelled(lines: pl.DataFrame) -> pl.DataFrame:
     """Purchases that a return of the very same amount undoes. They count as no visit."""
 
@@ -227,15 +139,13 @@ def _cancelled(lines: pl.DataFrame) -> pl.DataFrame:
     same = ["id", "amount"]
     events = events.with_columns(balance=pl.col("change").cum_sum().over(same))
     low_before = pl.col("balance").cum_min().shift(fill_value=0).over(same).clip(upper_bound=0)
-    return events.filter(pl.col("change") < 0, pl.col("balance") >= low_before).select(
-        "id", "occasion"
-    )
+    undone = events.filter(pl.col("change") < 0, pl.col("balance") >= low_before)
+    return undone.select("id", "occasion")
 
 
 def _by_customer(lines: pl.DataFrame, cancelled: pl.DataFrame) -> pl.DataFrame:
-    bought = (
-        lines.lazy().filter(_AMOUNT > 0).join(cancelled.lazy(), on=["id", "occasion"], how="anti")
-    )
+    purchases = lines.lazy().filter(_AMOUNT > 0)
+    bought = purchases.join(cancelled.lazy(), on=["id", "occasion"], how="anti")
     visits = bought.group_by("id", "occasion").agg(pl.col("day").max())
     habits = visits.group_by("id").agg(last=pl.col("day").max(), frequency=pl.len())
     sums = lines.lazy().group_by("id").agg(_AMOUNT.sum(), rows=pl.len())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from segaudit import example
-from segaudit.api.auditing import audit
+from segaudit.api.auditing import audit, require_proposal
 from segaudit.api.inputs import Inputs, checked
 from segaudit.api.later import checked_later, require_id
 from segaudit.api.preparing import seal_for
@@ -60,9 +60,12 @@ class Desk:
         self.problems: tuple[Message, ...] = ()
         self.notice: Message | None = None
 
-    def _idle(self) -> Upload:
+    def _refuse_if_busy(self) -> None:
         if self.step in BUSY:
             raise refusal("web-busy")
+
+    def _idle(self) -> Upload:
+        self._refuse_if_busy()
         if self.upload is None:
             raise refusal("web-no-file")
         return self.upload
@@ -70,8 +73,7 @@ class Desk:
     # ---- Files
 
     def open(self, file: NamedFile, form: Form | None = None) -> None:
-        if self.step in BUSY:
-            raise refusal("web-busy")
+        self._refuse_if_busy()
         for path in self.folder.iterdir():
             if path.suffix != ".part" and path != file.path:  # a .part is on its way in
                 path.unlink()
@@ -147,8 +149,7 @@ class Desk:
 
     def go(self, step: str) -> None:
         """To any screen that has something to show. Nothing is discarded."""
-        if self.step in BUSY:
-            raise refusal("web-busy")
+        self._refuse_if_busy()
         has = {"file": True, "log": self.upload, "declare": self.upload, "review": self.review}
         if (has | {"result": self.finished}).get(step):
             self.step = step
@@ -168,12 +169,11 @@ class Desk:
         upload = self._idle()
         declared = self._declared(upload)
         require_id(declared, upload.later)
-        wants_diagnosis = self.form.get("diagnose")
+        diagnose = bool(self.form.get("diagnose"))
 
         def work(progress: Progress) -> Callable[[], None]:
             read = checked(Inputs(upload.customers), declared, progress=progress)
-            if wants_diagnosis and not read.protocol.proposed:
-                raise refusal("diagnose-needs-k")
+            require_proposal(read.protocol, diagnose)
             checked_later(upload.later, read)
             review = Review(read.protocol, read.finding, read.customers.reading)
 

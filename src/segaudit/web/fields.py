@@ -49,36 +49,20 @@ def declaration_fields(upload: Upload, form: Form, say: Language) -> dict[str, l
 def reading_fields(upload: Upload, form: Form, say: Language) -> list[Field]:
     """A workbook has sheets, and a text file a separator and a character set."""
     unfit = ("separator", "encoding") if upload.sheets else ("sheet",)
-    return [
-        _field(
-            name,
-            form,
-            None,
-            "about",
-            say,
-            upload.sheets if name == "sheet" else Reading.choices(name),
-        )
-        | {"blank": say("web-found")}
-        for name in Reading.model_fields
-        if name not in unfit
-    ]
+    fields = []
+    for name in (name for name in Reading.model_fields if name not in unfit):
+        choices = upload.sheets if name == "sheet" else Reading.choices(name)
+        fields.append(_field(name, form, None, "about", say, choices) | {"blank": say("web-found")})
+    return fields
 
 
 def log_fields(upload: Upload, say: Language) -> list[Field]:
-    columns, form = upload.preview.names if upload.preview else [], upload.log_form
-    fields = [
-        _field(
-            name,
-            form,
-            None if own.is_required() else own.default,
-            "about-rfm",
-            say,
-            RfmSettings.choices(name),
-        )
-        | (_columns(columns) if name in _LOG_ROLES else {})
-        for name, own in RfmSettings.model_fields.items()
-        if name not in Reading.model_fields
-    ]
+    columns, form, fields = upload.preview.names if upload.preview else [], upload.log_form, []
+    for name, setting in RfmSettings.model_fields.items():
+        if name not in Reading.model_fields:
+            default = None if setting.is_required() else setting.default
+            field = _field(name, form, default, "about-rfm", say, RfmSettings.choices(name))
+            fields.append(field | _columns(columns) if name in _LOG_ROLES else field)
     return [*fields, _field("later", form, False, "about-rfm", say)]
 
 

@@ -18,18 +18,14 @@ def is_number(name: str) -> bool:
         return kind in (int, float) or any(map(holds_numbers, get_args(kind)))
 
     field = Protocol.model_fields.get(name)
-    return (
-        name not in ("k", "missing_codes") and field is not None and holds_numbers(field.annotation)
-    )
+    is_list = name in ("k", "missing_codes")
+    return field is not None and not is_list and holds_numbers(field.annotation)
 
 
 def typed_number(text: str, lang: str) -> Any:
     """In German 1.000 is a thousand. Any other mark is a decimal one, in either language."""
-    plain = (
-        text.replace("." if lang == "de" else ",", "")
-        if re.fullmatch(_GROUPED[lang], text)
-        else text
-    )
+    is_grouped = re.fullmatch(_GROUPED[lang], text)
+    plain = text.replace("." if lang == "de" else ",", "") if is_grouped else text
     if not re.fullmatch(r"\d{1,18}|\d{0,18}[.,]\d{1,18}", plain):
         return text  # the protocol takes it, as it does "iqr", or says what is wrong
     return int(plain) if plain.isdigit() else float(plain.replace(",", "."))

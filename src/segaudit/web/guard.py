@@ -3,6 +3,7 @@
 import re
 import secrets
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -44,15 +45,11 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [
-                    *message["headers"],
-                    *((k.encode(), v.encode()) for k, v in _HEADERS.items()),
-                ]
+                MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
         app = self._app
         if not self._allows(HTTPConnection(scope)):
-            app = PlainTextResponse(
-                "\n".join(Language(code)("web-forbidden") for code in LANGUAGES), 403
-            )
+            in_each_language = (Language(code)("web-forbidden") for code in LANGUAGES)
+            app = PlainTextResponse("\n".join(in_each_language), 403)
         await app(scope, receive, send_with_headers)

@@ -104,10 +104,8 @@ def application(desk: Desk, token: str) -> Starlette:
         return JSONResponse(views.fixtures(_say(request)))
 
     async def command(request: Request) -> Response:
-        size, action = (
-            request.headers.get("content-length", ""),
-            actions.get(request.path_params["action"]),
-        )
+        size = request.headers.get("content-length", "")
+        action = actions.get(request.path_params["action"])
         if not action or not size.isdigit() or int(size) > limits.DECLARATION_BYTES:
             return _refused(request, refusal("web-bad-request"), 400)
         try:

@@ -25,9 +25,9 @@ def serve(port: int, say: Language, open_browser: bool, announce: Callable[[str]
     except OSError as error:
         raise refusal("port-taken", port=port, detail=error.strerror) from None
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-    link = f"http://127.0.0.1:{port}/?token={token}" + (
-        "" if say.code == "en" else f"&lang={say.code}"
-    )
+    link = f"http://127.0.0.1:{port}/?token={token}"
+    if say.code != "en":
+        link += f"&lang={say.code}"
     # Every way of stopping must unwind, or uploads would stay behind.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):

@@ -11,6 +11,10 @@ class _Try:
     seal: Seal
 
 
+def _content(seal: Seal) -> dict[str, object]:
+    return seal.model_dump(exclude={"time", "verdict"})
+
+
 class Tries:
     """They outlast a change of file. A run that was cancelled or refused is none."""
 
@@ -24,10 +28,7 @@ class Tries:
             for each in self._tries
             if each.upload_digest == upload_digest or each.seal.data.digest == seal.data.digest
         ]
-        differing = {"time", "verdict"}
-        if earlier and earlier[-1].model_dump(exclude=differing) == seal.model_dump(
-            exclude=differing
-        ):
+        if earlier and _content(earlier[-1]) == _content(seal):
             seal = earlier.pop().model_copy(update={"verdict": None})  # the same rules once more
         return Lock(seals=(*earlier, seal))
 

@@ -6,6 +6,7 @@ from segaudit import limits
 from segaudit.messages import Language, Message, catalogue, cures
 from segaudit.protocol.model import VARIABLE_OPTIONS, Protocol
 from segaudit.protocol.toml import protocol_text
+from segaudit.recipes.matching import LEAST_OVERALL
 from segaudit.report.command import Paths, audit_command, rfm_command
 from segaudit.report.recipe import recipe_in_words
 from segaudit.report.rules import rules_in_words, scores_in_words
@@ -97,11 +98,12 @@ def _review(review: Review, say: Language) -> View:
     recipe = recipe_in_words(protocol, say)
     sentences = [say("web-recipe-declared", recipe=recipe)]
     if finding and finding.recipes:
-        share = say.percent(finding.recipes[0].agreement.share, 0.99)
+        share = say.percent(finding.recipes[0].agreement.share, LEAST_OVERALL)
         code = "web-recipe-found" if finding.is_found else "web-recipe-not-found"
         sentences = [say(code, recipe=recipe, share=share)]
-        sentences += [say(note) for note in finding.notes if note.code != "search-tried"]
-        sentences += [say("rivals", count=len(protocol.rivals))] * bool(protocol.rivals)
+        sentences += map(say, finding.remarks)
+        if protocol.rivals:
+            sentences.append(say("rivals", count=len(protocol.rivals)))
     return {
         "recipe": sentences,
         "rules": [*scores_in_words(protocol, None, say), *rules_in_words(protocol, say)],

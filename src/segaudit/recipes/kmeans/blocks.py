@@ -13,9 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segaudit.numerics.compiled import allocating, subroutine
-from segaudit.numerics.lanes import (
-    WIDTH,
-)
+from segaudit.numerics.lanes import WIDTH
 
 Array = np.ndarray
 

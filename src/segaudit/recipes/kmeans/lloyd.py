@@ -224,10 +224,9 @@ def _next_reach(reach: float, stride: float, moved: int, size: int) -> float:
     steps = np.sqrt(size / (2 * moved + 2))
     if steps < LEAST_BAND_STEPS:
         return 0.0
-    wanted = steps * np.sqrt(stride)
-    return (
-        wanted if wanted > 0.8 * reach else 0.8 * reach
-    )  # a band's last step is too short a guide
+    # A band's last step is too short a guide, so the reach shrinks only slowly.
+    wanted, least = steps * np.sqrt(stride), 0.8 * reach
+    return wanted if wanted > least else least
 
 
 @subroutine

@@ -10,7 +10,7 @@ from segaudit.numerics import segments
 from segaudit.numerics.streams import key_for
 from segaudit.recipes.contract import FitError
 from segaudit.recipes.kmeans.distances import TIE
-from segaudit.recipes.kmeans.race import Field, race
+from segaudit.recipes.kmeans.race import Entrants, race
 from segaudit.recipes.kmeans.rows import nearest_centres
 from segaudit.recipes.placing import NearestCentre
 from segaudit.recipes.points import Job, Method, Placement
@@ -69,17 +69,13 @@ class KMeans(Method):
         alive, shares = np.full(len(ks), int(given is not None)), np.zeros(len(ks))
         shape = starts * sum(ks), rows.values.shape[1]
         centres = np.zeros(shape) if given is None else rows.as_centres(given)
-        field = Field(np.array(ks), centres, alive, shares, starts)
+        entrants = Entrants(np.array(ks), centres, alive, shares, starts)
         key = key_for(draw.key, "starts") >> 1  # the kernel adds to it
-        race(rows, job.weights, key, field, self.max_steps, draw.stop)
+        race(rows, job.weights, key, entrants, self.max_steps, draw.stop)
         points = rows.as_points(centres)
         firsts = [starts * sum(ks[:place]) for place in range(len(ks))]
-        return [
-            (share, points[first : first + k] if count else None)
-            for k, first, count, share in zip(
-                ks, firsts, alive.tolist(), shares.tolist(), strict=True
-            )
-        ]
+        winners = zip(ks, firsts, alive.tolist(), shares.tolist(), strict=True)
+        return [(share, points[at : at + k] if count else None) for k, at, count, share in winners]
 
 
 def _farthest_first(job: Job, most: int) -> np.ndarray:

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segaudit.numerics.compiled import allocating, allocating_kernel, step, subroutine
-from segaudit.numerics.lanes import WIDTH
-from segaudit.numerics.streams import splitmix
-from segaudit.recipes.kmeans.blocks import Array, Block, empty_block, gather
+from segaudit.numerics.compiled import allocating_kernel, step, subroutine
+from segaudit.recipes.kmeans.blocks import Array, Block, empty_block
 from segaudit.recipes.kmeans.lloyd import PARTS, Fits, Limits, Workspace, lloyd
 from segaudit.recipes.kmeans.rows import Rows
+from segaudit.recipes.kmeans.samples import sample_of, weight_and_squares
 from segaudit.recipes.kmeans.seeding import kmeans_plusplus
 
 # In a large file the starts first run on a subsample, and only the promising ones on larger ones.
@@ -36,55 +35,14 @@ LABEL_BYTES, LEAST_STARTS = 10**8, 10
 BAND_SHARE, LEAST_CELLS_FOR_BAND = 3, 3000
 
 
-class Field(NamedTuple):
+class Entrants(NamedTuple):
     """The starts for every k. In the end, the first of each k is its winner."""
 
     ks: Array
-    centres: Array  # for each k in turn, `starts` times k lines
+    centres: Array  # for each k in turn, `per_k` times k lines
     alive: Array  # how many starts each k has; with none, k-means++ makes them
     shares: Array  # of the sum of squares, that each k's winner leaves
-    starts: int
-
-
-@allocating
-def _sample(
-    rows: Array, squares: Array, weights: Array, wanted: int, drawn: int, variables: int, key: int
-) -> Block:
-    """About `wanted` of the drawn rows, weighted to stand for them all; with 0, all of them.
-
-    Far rows are taken more often, the farthest always. A plain subsample would miss the handful of
-    huge customers who get a segment of their own in a fit on all rows.
-    """
-    whole_weight = far = 1e-300
-    for row in range(weights.shape[0] if wanted else 0):
-        whole_weight += weights[row]
-        far += weights[row] * (squares[row] - 1)
-    per_weight, per_square = wanted / 2 / whole_weight, wanted / 2 / far
-    room, taken = empty_block(rows, variables, 2 * wanted if wanted else drawn), 0
-    for row in range(weights.shape[0]):
-        weight = np.float64(weights[row])
-        if wanted:
-            chance = weight * (per_weight + (squares[row] - 1) * per_square)
-            if splitmix(key, row) >= chance or splitmix(key, row) * np.ceil(1 / chance) >= 1:
-                continue
-            weight *= np.ceil(1 / chance)
-        if taken < room.sources.shape[0]:
-            room.sources[taken], room.weights[taken] = row, weight
-            taken += 1 if weight > 0 else 0
-    tiles = -(-taken // WIDTH)
-    size = tiles * WIDTH
-    sample = Block(room.tiles[:tiles], room.sources[:size], room.weights[:size], room.labels[:size])
-    gather(rows, sample, taken)
-    return sample
-
-
-@subroutine
-def _sums(squares: Array, sources: Array, weights: Array) -> tuple[float, float]:
-    weight = total = 0.0
-    for place in range(sources.shape[0]):
-        weight += weights[place]
-        total += weights[place] * squares[sources[place]]
-    return weight, total
+    per_k: int  # how many starts each k begins with
 
 
 @subroutine
@@ -163,6 +121,24 @@ def _drop_worst(costs: Array, kept: float) -> None:
         costs[worst] = np.inf
 
 
+@subroutine
+def _run_rounds(
+    rows: Array, sample: Block, fits: Fits, work: Workspace, limits: Limits, is_whole: bool
+) -> None:
+    """On all rows, successive halving; on a subsample, one loose round for every start."""
+    starts, k, _ = fits.centres.shape
+    rows_per_variable = sample.labels.shape[0] / sample.tiles.shape[1]
+    for number in range(len(TOLERANCES) if is_whole else 1):
+        tolerance = SUBSAMPLE_TOLERANCE
+        if is_whole:
+            tolerance = _tolerance(number, k, starts, rows_per_variable)
+        for start in range(starts):
+            if fits.costs[start] < np.inf:
+                fits.costs[start] = lloyd(rows, sample, fits, start, tolerance, work, limits)
+        if is_whole:
+            _drop_worst(fits.costs, starts * SHARES_KEPT[number])
+
+
 @allocating_kernel
 def _stage(
     rows: Array,
@@ -170,38 +146,40 @@ def _stage(
     weights: Array,
     sizes: tuple[int, int, int],
     key: int,
-    field: Field,
+    entrants: Entrants,
     max_steps: int,
     stop: Array,
 ) -> None:
     """Run every k's starts on one sample."""
     wanted, drawn, variables = sizes
-    sample = _sample(rows, squares, weights, wanted, drawn, variables, key)
-    weight, total = _sums(squares, sample.sources, sample.weights)
+    sample = sample_of(rows, squares, weights, wanted, drawn, variables, key)
+    weight, total = weight_and_squares(squares, sample.sources, sample.weights)
     limits, spread = Limits(total, weight * variables, max_steps, stop), total - weight
     size, width, is_whole = sample.labels.shape[0], rows.shape[1], wanted == 0
     room = size // BAND_SHARE if size * variables >= LEAST_CELLS_FOR_BAND else 0
     band, nearest = empty_block(rows, variables, room), np.empty(size, np.int8)
     near, movers = np.empty(size + 4, np.int32), np.empty(size + 4, np.int32)
     seeds, seeded_with, end = np.empty((0, 0), np.int64), 0, 0
-    for place in range(field.ks.shape[0]):
-        k = field.ks[place]
-        end += field.starts * k
-        starts = field.centres[end - field.starts * k : end].reshape((field.starts, k, width))
+    for place in range(entrants.ks.shape[0]):
+        k = entrants.ks[place]
+        end += entrants.per_k * k
+        starts = entrants.centres[end - entrants.per_k * k : end].reshape(
+            (entrants.per_k, k, width)
+        )
         if not is_whole and (size < 200 * k or size < 5 * variables * k):
             continue
         # A subsample can lack a rare row that k segments need; the starts then move to the next.
-        if field.alive[place] == 0:
+        if entrants.alive[place] == 0:
             trials = 2 + int(math.log(k))
             if trials != seeded_with:  # all k with as many trials share their seeds
                 most = k
-                for other in field.ks:
+                for other in entrants.ks:
                     most = other if most < other < math.exp(trials - 1) else most
-                seeds, seeded_with = np.empty((field.starts, most), np.int64), trials
+                seeds, seeded_with = np.empty((entrants.per_k, most), np.int64), trials
                 shares, by_tile = np.empty((3, size), rows.dtype), np.empty((3, len(sample.tiles)))
                 kmeans_plusplus(rows, sample, key + trials, trials, seeds, shares, by_tile)
-            field.alive[place] = _place_starts(rows, squares, seeds, starts)
-        alive = field.alive[place]
+            entrants.alive[place] = _place_starts(rows, squares, seeds, starts)
+        alive = entrants.alive[place]
         while alive > LEAST_STARTS and alive * size > LABEL_BYTES:
             alive -= 1
         if alive == 0:
@@ -214,28 +192,22 @@ def _stage(
             np.zeros(alive, np.int64),
         )
         planes, parts = np.empty((k, width), rows.dtype), np.empty((PARTS * k, width))
-        work = Workspace(
-            band, near, nearest, movers, planes, parts, np.empty((k, width)), np.zeros((k, width))
-        )
-        for number in range(len(TOLERANCES) if is_whole else 1):
-            tolerance = (
-                _tolerance(number, k, alive, size / variables) if is_whole else SUBSAMPLE_TOLERANCE
-            )
-            for start in range(alive):
-                if fits.costs[start] < np.inf:
-                    fits.costs[start] = lloyd(rows, sample, fits, start, tolerance, work, limits)
-            _drop_worst(fits.costs, alive * (SHARES_KEPT[number] if is_whole else 1.0))
+        means, anchors = np.empty((k, width)), np.zeros((k, width))
+        work = Workspace(band, near, nearest, movers, planes, parts, means, anchors)
+        _run_rounds(rows, sample, fits, work, limits, is_whole)
         for cost in fits.costs:
-            field.shares[place] = cost / spread if cost < np.inf else field.shares[place]
+            entrants.shares[place] = cost / spread if cost < np.inf else entrants.shares[place]
         same = SAME_CENTRES * spread / limits.cells
-        field.alive[place] = _keep_leaders(fits, CLEAR_LEAD / math.sqrt(size), same, starts)
+        entrants.alive[place] = _keep_leaders(fits, CLEAR_LEAD / math.sqrt(size), same, starts)
 
 
-def race(rows: Rows, weights: Array, key: int, field: Field, max_steps: int, stop: Array) -> None:
-    """Starts that the `field` already has skip the subsamples."""
+def race(
+    rows: Rows, weights: Array, key: int, entrants: Entrants, max_steps: int, stop: Array
+) -> None:
+    """Starts that are among the `entrants` already skip the subsamples."""
     drawn = int(np.count_nonzero(weights))
     growing = (FIRST_SUBSAMPLE * GROWTH**number for number in count())
     subsamples = takewhile(lambda size: size * LEAST_SAVING <= drawn, growing)
-    for wanted in [0] if field.alive[0] else [*subsamples, 0]:
+    for wanted in [0] if entrants.alive[0] else [*subsamples, 0]:
         sizes = wanted, drawn, rows.variables
-        _stage(rows.values, rows.squares, weights, sizes, key, field, max_steps, stop)
+        _stage(rows.values, rows.squares, weights, sizes, key, entrants, max_steps, stop)

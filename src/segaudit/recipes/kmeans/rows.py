@@ -28,9 +28,8 @@ class Rows:
         self.count, self.variables = values.shape
         # Rounding depends on the order of the variables, so that must depend on the values alone.
         some = values[:: 1 + self.count // 1000]
-        self._order = np.argsort(
-            np.multiply(some.T, uniforms(0, len(some)), order="C").sum(axis=1), kind="stable"
-        )
+        signatures = np.multiply(some.T, uniforms(0, len(some)), order="C").sum(axis=1)
+        self._order = np.argsort(signatures, kind="stable")
         self._places = np.argsort(self._order)
         self._origin = np.array([values[:, place].mean() for place in self._order])
         self._unit = 2.0 ** math.frexp(max(column.std() for column in values.T))[1]

@@ -3,14 +3,7 @@
 import numpy as np
 
 from segaudit.numerics.compiled import step, subroutine
-from segaudit.numerics.lanes import (
-    WIDTH,
-    if_less,
-    load,
-    multiply,
-    store,
-    total,
-)
+from segaudit.numerics.lanes import WIDTH, if_less, load, multiply, store, total
 from segaudit.numerics.streams import splitmix
 from segaudit.recipes.kmeans.blocks import Array, Block
 from segaudit.recipes.kmeans.distances import squared_distances
@@ -71,9 +64,8 @@ def kmeans_plusplus(
                 row = sample.sources[tile * WIDTH + lane]
                 for place in range(0 if centre else shares.shape[1]):
                     shares[present, place] = np.inf  # the first centre is everyone's nearest
-                own = _potential(
-                    sample, rows[row], shares[present], shares[current], by_tile[current]
-                )
+                before, after = shares[present], shares[current]
+                own = _potential(sample, rows[row], before, after, by_tile[current])
                 if own < least:
                     seeds[start, centre], least, best, current = row, own, current, best
             present, best, potential = best, present, least

@@ -37,13 +37,10 @@ def roundest(low: float, high: float) -> tuple[str, float]:
 
 
 def _leaves(tree: Any, columns: np.ndarray) -> list[Box]:
-    nodes, boxes, open_ = (
-        tree.tree_,
-        [],
-        [(0, tuple[Condition, ...](), np.arange(columns.shape[1]))],
-    )
-    while open_:
-        node, conditions, rows = open_.pop()
+    nodes, boxes = tree.tree_, []
+    waiting = [(0, tuple[Condition, ...](), np.arange(columns.shape[1]))]
+    while waiting:
+        node, conditions, rows = waiting.pop()
         if nodes.children_left[node] < 0:
             boxes.append((int(tree.classes_[nodes.value[node].argmax()]), conditions))
             continue
@@ -52,8 +49,8 @@ def _leaves(tree: Any, columns: np.ndarray) -> list[Box]:
         left = values.astype(np.float32) <= nodes.threshold[node]
         below = Condition(column, *roundest(values[left].max(), values[~left].min()))
         above = below._replace(operator=">" if below.operator == "<=" else ">=")
-        open_.append((nodes.children_left[node], (*conditions, below), rows[left]))
-        open_.append((nodes.children_right[node], (*conditions, above), rows[~left]))
+        waiting.append((nodes.children_left[node], (*conditions, below), rows[left]))
+        waiting.append((nodes.children_right[node], (*conditions, above), rows[~left]))
     return boxes
 
 
@@ -64,9 +61,10 @@ def holds(condition: Condition, columns: np.ndarray) -> np.ndarray:
 def applied(boxes: Sequence[Box], columns: np.ndarray) -> np.ndarray:
     labels = np.full(columns.shape[1], -1)
     for segment, conditions in reversed(boxes):
-        labels[
-            np.all([np.ones(len(labels), bool), *(holds(c, columns) for c in conditions)], axis=0)
-        ] = segment
+        meets_all = np.ones(len(labels), bool)
+        for condition in conditions:
+            meets_all &= holds(condition, columns)
+        labels[meets_all] = segment
     return labels
 
 
@@ -80,9 +78,8 @@ def decision_list(tree: Any, columns: np.ndarray) -> list[Box]:
     boxes = _leaves(tree, columns)
     labels, left = applied(boxes, columns), as_bits(np.ones(columns.shape[1], bool))
     members = {segment: as_bits(labels == segment) for segment, _ in boxes}
-    rows = {
-        c: as_bits(holds(c, columns)) for c in {c for _, conditions in boxes for c in conditions}
-    }
+    used = {condition for _, conditions in boxes for condition in conditions}
+    rows = {condition: as_bits(holds(condition, columns)) for condition in used}
 
     def covered(conditions: Sequence[Condition]) -> int:
         found = left

@@ -40,6 +40,18 @@ class Pool:
     def k(self) -> int:
         return len(self.names)
 
+    def check_cancelled(self) -> None:
+        self.report(0.0)
+
+    @cached_property
+    def usual(self) -> list[int]:
+        """The columns that are not in reserve."""
+        return [column for column, each in enumerate(self.candidates) if not each.in_reserve]
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        return [column for column in self.usual if not self.candidates[column].levels]
+
     @cached_property
     def is_complete(self) -> bool:
         return bool(self.all_labels.min() >= 0)
@@ -108,6 +120,10 @@ class Found:
     bits: float  # how much had to be chosen to arrive at it
     # With few customers, a recipe that was picked from many can fit by luck.
     is_trusted: bool = True
+
+    @property
+    def method(self) -> str:
+        return self.settings.get("method", "kmeans")
 
     @property
     def holds(self) -> bool:

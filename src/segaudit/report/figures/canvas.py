@@ -98,9 +98,7 @@ class Canvas:
 
 
 def _spelled(attributes: dict[str, Any]) -> dict[str, str]:
-    return {
-        name.rstrip("_").replace("_", "-"): f"{value:.1f}"
-        if isinstance(value, float)
-        else str(value)
-        for name, value in attributes.items()
-    }
+    def text(value: Any) -> str:
+        return f"{value:.1f}" if isinstance(value, float) else str(value)
+
+    return {name.replace("_", "-"): text(value) for name, value in attributes.items()}

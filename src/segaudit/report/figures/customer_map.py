@@ -32,9 +32,8 @@ class Axis:
 
     @property
     def is_compressed(self) -> bool:
-        return bool(
-            np.ptp(self.values) > LONG_TAIL * np.ptp(np.quantile(self.values, [0.05, 0.95]))
-        )
+        middle = np.ptp(np.quantile(self.values, [0.05, 0.95]))
+        return bool(np.ptp(self.values) > LONG_TAIL * middle)
 
     def position(self, values: np.ndarray) -> np.ndarray:
         """From 0 to 1."""
@@ -56,9 +55,8 @@ class Axis:
             step = next(m * unit for m in (1, 2, 5, 10) if m * unit >= (high - low) * least_apart)
             wanted = (step * np.arange(low // step, high // step + 1)).tolist()
         for value, at in zip(wanted, self.position(np.array(wanted)), strict=True):
-            if low <= value <= high and all(
-                abs(at - other) >= 0.99 * least_apart for _, other in kept
-            ):
+            has_room = all(abs(at - other) >= 0.99 * least_apart for _, other in kept)
+            if has_room and low <= value <= high:
                 kept.append((value, at))
         return [value for value, _ in kept]
 

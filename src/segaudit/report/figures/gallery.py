@@ -79,9 +79,9 @@ class Gallery:
     @cached_property
     def moves(self) -> MovesTable | None:
         later = self.record.later
-        return (
-            moves_table(later, self.say) if later and len(later.segments) <= MOST_IN_FLOW else None
-        )
+        if later is None or len(later.segments) > MOST_IN_FLOW:
+            return None
+        return moves_table(later, self.say)
 
     @cached_property
     def charts(self) -> dict[str, Chart]:
@@ -96,21 +96,15 @@ class Gallery:
                 found[f"profiles-{k}"] = Chart(say("title-profiles-at", k=k), caption, draw)
         if self.featured and self.rows and (shown := self._plane(self.featured.k, self.rows)):
             names = [segment.name for segment in self.featured.segments]
-            found["map"] = Chart(
-                say("title-map"), self._on(shown), partial(map_chart, shown, names, say)
-            )
-        splits = [each for each in record.splits if each.next_k <= MOST_IN_FLOW][
-            : MOST_FLOW_COLUMNS - 1
-        ]
-        if splits:
+            draw = partial(map_chart, shown, names, say)
+            found["map"] = Chart(say("title-map"), self._on(shown), draw)
+        if splits := [each for each in record.splits if each.next_k <= MOST_IN_FLOW]:
+            draw = partial(splits_chart, record, splits[: MOST_FLOW_COLUMNS - 1], say)
             caption = say("explain-splits", threshold=say.threshold(record.protocol.min_recovery))
-            found["splits"] = Chart(
-                say("title-splits"), caption, partial(splits_chart, record, splits, say)
-            )
+            found["splits"] = Chart(say("title-splits"), caption, draw)
         if self.moves:
-            found["later"] = Chart(
-                say("title-later"), say("explain-moves"), partial(moves_chart, self.moves, say)
-            )
+            draw = partial(moves_chart, self.moves, say)
+            found["later"] = Chart(say("title-later"), say("explain-moves"), draw)
         return found
 
     def _plane(self, k: int, rows: Rows) -> Plane | None:
@@ -132,35 +126,21 @@ class Gallery:
         return " ".join(sentences)
 
     def _tracks(self) -> dict[str, Chart]:
-        say, least = self.say, self.record.protocol.min_recovery
-        threshold = say("explain-threshold", value=say.threshold(least))
+        record, say, least = self.record, self.say, self.record.protocol.min_recovery
         segments = self.featured.segments if self.featured else ()
-        figures = [(each.name, say.figure(each.recovery, least)) for each in segments]
-        lines = {
-            "recovery": [
-                (*f, tracks.bar(s.recovery, least)) for f, s in zip(figures, segments, strict=True)
-            ],
-            "spread": [
-                (*f, tracks.histogram(s, least)) for f, s in zip(figures, segments, strict=True)
-            ],
-            "every-k": [
-                (
-                    say("title-k", k=s.k),
-                    say.figure(s.weakest, least),
-                    tracks.against_reference(s, least),
-                )
-                for s in self.record.solutions
-            ],
+        by_segment = [(each.name, say.figure(each.recovery, least)) for each in segments]
+        by_k = [(say("title-k", k=s.k), say.figure(s.weakest, least)) for s in record.solutions]
+        kinds = {
+            "recovery": (by_segment, [tracks.bar(each.recovery, least) for each in segments]),
+            "spread": (by_segment, [tracks.histogram(each, least) for each in segments]),
+            "every-k": (by_k, tracks.of_solutions(record)),
         }
-        return {
-            name: Chart(
-                say(f"title-{name}"),
-                f"{say(f'explain-{name}')} {threshold}",
-                partial(tracks.tracks_chart, own),
-            )
-            for name, own in lines.items()
-            if own
-        }
+        threshold, found = say("explain-threshold", value=say.threshold(least)), {}
+        for name, (labels, drawn) in kinds.items():
+            if labels:
+                caption, draw = say(f"explain-{name}"), partial(tracks.tracks_chart, labels, drawn)
+                found[name] = Chart(say(f"title-{name}"), f"{caption} {threshold}", draw)
+        return found
 
     def standalone(self) -> dict[str, Svg]:
         note = self.say("status-synthetic") if self.record.protocol.synthetic else ""

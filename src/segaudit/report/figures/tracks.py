@@ -74,16 +74,17 @@ def of_tries(record: Record) -> list[Canvas]:
     return [bar(each.weakest or 0.0, record.protocol.min_recovery) for each in record.diagnosis]
 
 
-def tracks_chart(lines: Sequence[tuple[str, str, Canvas]], width: int) -> tuple[Canvas, float]:
+def tracks_chart(
+    labels: Sequence[tuple[str, str]], drawn: Sequence[Canvas], width: int
+) -> tuple[Canvas, float]:
     """A name, a figure and a track in each line."""
     canvas, left, y = Canvas.blank(), 0.4 * width, float(LINE + 4)
     canvas.text(left, 8, "0", fill=SOFT)
     canvas.text(width - 6, 8, "1", "end", fill=SOFT)
-    for name, figure, track in lines:
+    for (name, figure), track in zip(labels, drawn, strict=True):
         canvas.lines(0, y + HEIGHT / 2, wrapped(name, left - 60))
         canvas.text(left - 10, y + HEIGHT / 2, figure, "end")
-        canvas.add("svg", x=left, y=y, width=width - left - 6, overflow="visible").element.append(
-            track.element
-        )
+        frame = canvas.add("svg", x=left, y=y, width=width - left - 6, overflow="visible")
+        frame.element.append(track.element)
         y += 2 * LINE + 2
     return canvas, y
