@@ -44,17 +44,22 @@ def ward(values, counts, seed):
         yield NearestCentroid().fit(drawn, fcluster(tree, k, "maxclust")).predict(values)
 
 
-def refitted(make, values, counts, seed):
+def mixture(values, counts, seed):
+    drawn = np.repeat(values, counts, axis=0)
     for k in KS:
-        yield make(k, seed).fit(np.repeat(values, counts, axis=0)).predict(values)
-
-
-def mixture(k, seed):
-    return GaussianMixture(k, n_init=3, random_state=seed)
+        yield GaussianMixture(k, n_init=3, random_state=seed).fit(drawn).predict(values)
 
 
 def pipeline(k, seed):
     return make_pipeline(StandardScaler(), KMeans(k, n_init=10, random_state=seed))
+
+
+def on_a_frame(values, counts, seed):
+    """A model gets the user's data frame, so its loop does too."""
+    frame = pd.DataFrame(values, columns=[*"abcd"])
+    drawn = frame.iloc[np.repeat(np.arange(len(frame)), counts)]
+    for k in KS:
+        yield pipeline(k, seed).fit(drawn).predict(frame)
 
 
 def quantile_scores(values, counts, seed):
@@ -76,8 +81,8 @@ def cases():
     yield "3 numbers, 2 one-hot", mixed, {"variables": kinds}, one_hot, 20
     yield "300 variables", timing_input(ROWS, 300, True), {}, scikit_learn, 4
     yield "Ward", four, {"method": "ward"}, ward, 4
-    yield "Gaussian mixture", four, {"method": "gmm"}, partial(refitted, mixture), 10
-    yield "`model=`", four, {"model": pipeline(2, 0)}, partial(refitted, pipeline), 20
+    yield "Gaussian mixture", four, {"method": "gmm"}, mixture, 10
+    yield "`model=`", four, {"model": pipeline(2, 0)}, on_a_frame, 20
     yield "rules", four, {"method": "rules", "variables": scores}, quantile_scores, 40
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
@@ -47,6 +48,13 @@ def test_a_fitted_pipeline_supplies_k_and_its_labels_and_gets_names_and_nans(las
     assert result.customer_table()["segment"].to_list() == list(map(str, own))
     assert (result.proposed, result.delivered.share, len(result[3].segments[0].centre)) == (3, 1, 3)
     assert "custom method" in segaudit.verify("b.zip").describe()[0]
+
+
+def test_a_pipeline_may_rely_on_scikit_learns_global_output_setting():
+    by_name = make_column_transformer((StandardScaler(), ["age", "spend"]))
+    model, numbers = make_pipeline(SimpleImputer(), by_name, KMeans(3)), FRAME.iloc[:, :3]
+    with config_context(transform_output="pandas"):
+        assert segaudit.audit(numbers, model=model.fit(numbers), **QUICK).verdict == STABLE
 
 
 def test_a_model_in_a_poor_optimum_still_reproduces_its_own_labels():

@@ -70,12 +70,11 @@ def run_audit(
         recipe = recipe_for(protocol, own)
         if recipe.compiled and customers.values.size < LEAST_CELLS_FOR_THREADS:
             thread_count = 1
-        if recipe.foreign:
-            from segaudit.recipes.foreign import one_thread_per_fit
-
-            # Some limits are global. Held here, they cannot be lifted by whichever fit ends first.
-            stack.enter_context(one_thread_per_fit())
         workers = _workers(stack, thread_count, scheduler, progress)
+        if recipe.foreign:
+            from segaudit.resampling.own_code_workers import for_own_code  # loads scikit-learn
+
+            workers = stack.enter_context(for_own_code(workers, progress))
         progress.check()
         outcome = seven_steps(customers, protocol, own, workers, progress, later)
         rows = _rows(customers, protocol, outcome, rivals)

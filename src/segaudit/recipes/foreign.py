@@ -33,7 +33,7 @@ def foreign_code() -> Iterator[None]:
     except FitError:
         raise
     except Exception as error:
-        raise FitError("method-failed", f"{type(error).__name__}: {error}") from error
+        raise FitError("method-failed", f"{type(error).__name__}: {error}".rstrip(".")) from error
 
 
 def drawn_rows(draw: Draw) -> np.ndarray:

@@ -16,6 +16,9 @@ from segaudit.resampling.schemes import SCHEMES
 
 # Data sets are numbered: the customers' own is 0, and the references made from it follow.
 DATA = 0
+# Every k's cross table and, at the k followed, the original segment that each customer's rebuilt
+# one resembles most.
+Rebuilt = tuple[dict[int, np.ndarray], np.ndarray | None]
 
 
 @dataclass(frozen=True)
@@ -84,9 +87,8 @@ def rebuild(
     dataset: int,
     scheme: str,
     numbers: range,
-) -> list[tuple[dict[int, np.ndarray], np.ndarray | None]]:
-    """Step 5. For each resample: every k's cross table and, at the k followed, the original
-    segment that each customer's rebuilt one resembles most."""
+) -> list[Rebuilt]:
+    """Step 5, for the resamples with these numbers."""
     protocol, outcomes = setup.protocol, []
     follows = dataset == DATA and scheme == protocol.scheme
     for number in numbers:
