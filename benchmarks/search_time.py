@@ -15,6 +15,18 @@ SHAPES = [(4000, 4), (4000, 95), (100_000, 4), (100_000, 95), (1_000_000, 4), (1
 KINDS = ("logs", "quantile scores")
 
 
+def in_vain():
+    """The labels come from a column that the file lacks, so everything has to be tried."""
+    lines = []
+    for rows, others in SHAPES:
+        luck = np.random.default_rng([rows, others])
+        frame = planted.customers(rows, luck, others)
+        frame["label"] = planted.from_a_missing_column(frame, luck)
+        took = seconds(lambda f=frame: checked(Inputs(f), segaudit.Protocol(labels="label")))
+        lines.append([f"{rows:,} × {frame.shape[1] - 1}", f"{took:.1f}"])
+    return lines
+
+
 def main():
     command = [sys.executable, "-m", "segaudit", "demo"]
     demo = seconds(lambda: subprocess.run(command, capture_output=True, check=True), 3)
@@ -48,6 +60,7 @@ def main():
         )
     )
     print(f"A warm demo run takes {demo:.2f} s.")
+    print(table(["shape", "seconds until the search gives up"], in_vain()))
 
 
 if __name__ == "__main__":
