@@ -359,6 +359,17 @@ def test_the_terminal_shows_one_screen_unless_asked_for_all():
     assert len(short) <= 30 < len(full)
 
 
+def test_many_small_segments_get_one_caution():
+    values = np.random.default_rng(0).normal(size=(300, 2))
+    values[:12, 0] += 500
+    values[12:21, 1] += 400
+    result = segaudit.audit(values, k=[3, 4], **QUICK)
+    assert [each.values["size"] for each in result.cautions].count(9) == 2
+    words = " ".join(str(result).split())
+    assert "Several segments (k = 3, 4) have no more than 12 customers." in words
+    assert words.count("happens to draw") == 1
+
+
 def test_no_table_of_the_terminal_is_a_heading_alone(results):
     assert "Variant" not in str(results["stable"])
     assert "Weakest" not in str(results["not reproduced"])

@@ -22,6 +22,22 @@ _UNDOING = (
 )
 
 
+def _one_on_answer_style(listed: list[Message]) -> list[Message]:
+    others = [each for each in listed if each.code != "caution-answer-style"]
+    if not (styles := [each.values for each in listed if each not in others]):
+        return listed
+    ks, least = [each["k"] for each in styles], min(each["share"] for each in styles)
+    return [message("caution-answer-style", k=ks, share=math.floor(100 * least) / 100), *others]
+
+
+def _one_on_small_segments(listed: list[Message]) -> list[Message]:
+    others = [each for each in listed if each.code != "caution-handful"]
+    if len(small := [each.values for each in listed if each not in others]) < 2:
+        return listed
+    ks, largest = sorted({each["k"] for each in small}), max(each["size"] for each in small)
+    return [*others, message("caution-handfuls", k=ks, size=largest)]
+
+
 @dataclass(frozen=True)
 class Cautions:
     record: Record
@@ -29,13 +45,8 @@ class Cautions:
 
     @cached_property
     def listed(self) -> list[Message]:
-        """The result's cautions. One on answer style stands for all k."""
-        listed = self.record.cautions
-        others = [each for each in listed if each.code != "caution-answer-style"]
-        if not (styles := [each.values for each in listed if each not in others]):
-            return others
-        ks, least = [each["k"] for each in styles], min(each["share"] for each in styles)
-        return [message("caution-answer-style", k=ks, share=math.floor(100 * least) / 100), *others]
+        """The result's cautions. What holds for several k or segments is said once."""
+        return _one_on_small_segments(_one_on_answer_style(list(self.record.cautions)))
 
     @property
     def limits(self) -> list[str]:
