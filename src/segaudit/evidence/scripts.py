@@ -10,7 +10,6 @@ from segaudit.numerics.streams import classic_state
 from segaudit.protocol.model import Protocol
 from segaudit.result import Record
 
-_CLASSIC = {"start": "farthest-first", "generator": "lcg", "row_order": "file"}
 _SETTINGS = {
     *("seed", "resamples", "permutations", "reference_resamples", "min_recovery", "min_difference"),
     *("starts", "whole_file_starts", "max_steps", "scale", "rule"),
@@ -43,7 +42,7 @@ def _wanted(record: Record) -> dict[str, str]:
     replayable = protocol.method == "kmeans" and protocol.scheme == "bootstrap"
     if not record.solutions or not replayable or protocol.weight:
         return {}
-    if not record.copies and all(getattr(protocol, key) == own for key, own in _CLASSIC.items()):
+    if not record.copies and protocol.is_classic_in("start", "generator", "row_order"):
         # SAS defines quartiles otherwise, so it could not repeat the robust scaling.
         others = ["py", "sps"] + ["sas"] * (protocol.scale != "robust")
         endings = ["R"] + others * (not starts_from_prepared_values(protocol))

@@ -144,7 +144,7 @@ def _is_sealed_by(lock: Lock | None, record: Record) -> bool:
 
 def _is_exact(record: Record) -> bool:
     """The published procedure gives the same figures for ever; any other, within one release."""
-    published = (record.protocol.generator, record.protocol.start) == ("lcg", "farthest-first")
+    published = record.protocol.is_classic_in("generator", "start")
     return published or record.versions.get("segaudit") == VERSION
 
 

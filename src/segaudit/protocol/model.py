@@ -59,7 +59,7 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
 
     find_recipe: bool = False
     # Other recipes that reproduce the labels as well, each as its settings.
-    rivals: Annotated[tuple[dict[str, Any], ...], Field(max_length=2)] = ()
+    rivals: Annotated[tuple[dict[str, Any], ...], Field(max_length=limits.RIVALS)] = ()
     _said: frozenset[str] = PrivateAttr(frozenset())
 
     def __init__(self, /, **settings: Any) -> None:
@@ -165,6 +165,9 @@ class Protocol(Reading, ResamplingSection, RuleSection, RecipeSection, DataSecti
     def followed_k(self) -> int | None:
         """The k at which single customers are followed through the resamples."""
         return self.proposed or (self.k[0] if len(self.k) == 1 else None)
+
+    def is_classic_in(self, *settings: str) -> bool:
+        return all(getattr(self, name) == PRESETS["classic"][name] for name in settings)
 
     def pursues(self, k: int) -> bool:
         """Does a close call at this k get more resamples, and then the less favourable flag?"""

@@ -11,8 +11,6 @@ from segaudit.reading.cells import ANSWERS, CURRENCY_MARKS, MISSING, UNIT
 from segaudit.reading.table import as_text, computed, whole_numbers
 
 MARKS = {"point": ".", "comma": ","}
-
-
 _OTHER_MARK = {".": ",", ",": "."}
 _PLAIN_CHARACTERS = {
     **dict.fromkeys("\u00a0\u202f\u2009", " "),

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from segaudit.messages import Language, Message, message
 from segaudit.report.decision import flag_code
@@ -22,17 +23,23 @@ _UNDOING = (
 )
 
 
+def _apart(listed: list[Message], code: str) -> tuple[list[dict[str, Any]], list[Message]]:
+    """The values of the cautions with this code, and all other cautions."""
+    own = [each.values for each in listed if each.code == code]
+    return own, [each for each in listed if each.code != code]
+
+
 def _one_on_answer_style(listed: list[Message]) -> list[Message]:
-    others = [each for each in listed if each.code != "caution-answer-style"]
-    if not (styles := [each.values for each in listed if each not in others]):
+    styles, others = _apart(listed, "caution-answer-style")
+    if not styles:
         return listed
     ks, least = [each["k"] for each in styles], min(each["share"] for each in styles)
     return [message("caution-answer-style", k=ks, share=math.floor(100 * least) / 100), *others]
 
 
 def _one_on_small_segments(listed: list[Message]) -> list[Message]:
-    others = [each for each in listed if each.code != "caution-handful"]
-    if len(small := [each.values for each in listed if each not in others]) < 2:
+    small, others = _apart(listed, "caution-handful")
+    if len(small) < 2:
         return listed
     ks, largest = sorted({each["k"] for each in small}), max(each["size"] for each in small)
     return [*others, message("caution-handfuls", k=ks, size=largest)]

@@ -1,5 +1,7 @@
 """The best spaces of the screen, held against many more customers and against k-means itself."""
 
+from functools import cache
+
 import numpy as np
 
 from segaudit.numerics import segments
@@ -24,6 +26,7 @@ class Confirmer:
         if len(board.screen.rows) < len(board.pool.labels):
             self._many = Screen(board.features, board.pool.sample(_ROWS))
         self.found: dict[Space, Found] = {}
+        self.excess = cache(self._excess)  # it runs k-means, and is asked for after every stage
 
     def confirm(self, space: Space) -> Found:
         if space not in self.found:
@@ -43,7 +46,7 @@ class Confirmer:
         # That k-means of its own accord arrives at these very segments is further evidence.
         return bits <= 2.5 * evidence and not space.factors and self.excess(space) < 1e-3
 
-    def excess(self, space: Space) -> float:
+    def _excess(self, space: Space) -> float:
         """How far the delivered sum of squares lies above the best that k-means finds there."""
         screen, k = self._board.screen, self._pool.k
         points, draw = Points(screen.points(space)), Draw.of_everyone(len(screen.rows))

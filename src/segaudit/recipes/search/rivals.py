@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from segaudit import limits
 from segaudit.recipes.search.confirming import Confirmer
 from segaudit.recipes.search.pool import Found
 from segaudit.recipes.search.scoreboard import Scoreboard
 from segaudit.recipes.search.spaces import Space
 
-MOST_RIVALS, _MOST_COMPARED, _MOST_FURTHER_BITS = 2, 40, 12
+_MOST_COMPARED, _MOST_FURTHER_BITS = 40, 12
 # Recipes whose distances between customers correlate this well are the same for our purpose.
 _ALIKE = 0.9
 
@@ -29,7 +30,7 @@ def rivals_of(own: Space, board: Scoreboard, confirmer: Confirmer) -> list[Found
     rivals: list[Found] = []
     known = [_distances(board.screen.points(own))]
     for space in equal[:_MOST_COMPARED]:
-        if len(rivals) == MOST_RIVALS:
+        if len(rivals) == limits.RIVALS:
             break
         if board.features.bits(space) > best.bits + _MOST_FURTHER_BITS:
             continue

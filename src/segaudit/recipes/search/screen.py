@@ -51,12 +51,12 @@ class Screen:
 
     def total(self, space: Space, keep: bool = True) -> np.ndarray:
         """The margins of the whole space. With `keep`, those of its terms stay in memory."""
-        parts = (by**2 * self.margins(term, space, keep) for term, by in space.weighted_terms)
+        parts = (by**2 * self.margins(term, space, keep) for term, by in space.terms_and_factors)
         return np.asarray(sum(parts))
 
     def _divisors(self, space: Space) -> np.ndarray:
         feature, scale = self.features.of, space.scale
-        spreads = [feature(term, space).spreads(scale) / by for term, by in space.weighted_terms]
+        spreads = [feature(term, space).spreads(scale) / by for term, by in space.terms_and_factors]
         return np.concatenate(spreads)[:, None]
 
     def scaled(self, space: Space) -> tuple[np.ndarray, np.ndarray]:

@@ -36,7 +36,7 @@ class Space(NamedTuple):
         return [column for column, _ in self.terms]
 
     @property
-    def weighted_terms(self) -> Iterable[tuple[Term, float]]:
+    def terms_and_factors(self) -> Iterable[tuple[Term, float]]:
         return zip(self.terms, self.factors or (1.0,) * len(self.terms), strict=True)
 
     def changed(self, old: Term | None, new: Term | None) -> "Space":
@@ -151,7 +151,7 @@ class Features:
     def settings(self, space: Space) -> dict[str, Any]:
         """As a protocol declares it. A scaling on other rows comes to a factor for each."""
         scale, variables = ON_ALL_ROWS.get(space.scale, space.scale), []
-        for term, factor in space.weighted_terms:
+        for term, factor in space.terms_and_factors:
             if space.scale in ON_ALL_ROWS:
                 spreads = self.of(term, space).spreads
                 factor = significant(np.mean(spreads(scale) / spreads(space.scale)), 4)
