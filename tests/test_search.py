@@ -169,3 +169,17 @@ def test_a_near_miss_is_never_shown_as_enough():
     result = segaudit.audit(frame, labels="label", log1p=planted.RFM, **QUICK)
     assert 0.985 < result.delivered.share < 0.99
     assert "of 99%" not in said(result)
+
+
+def test_a_recipe_that_was_not_found_gives_no_cautions_on_the_segments():
+    luck = np.random.default_rng(0)
+    amount = luck.normal(size=600)
+    frame = pd.DataFrame(
+        {"amount": amount, "copy": 2 * amount, "label": luck.integers(3, size=600)}
+    )
+    declared = segaudit.audit(frame, labels="label", variables=["amount", "copy"], **QUICK)
+    assert declared.verdict == NOT_REPRODUCED
+    assert declared.cautions
+    result = segaudit.audit(frame, labels="label", **QUICK)
+    assert (result.verdict, result.cautions) == (NOT_REPRODUCED, ())
+    assert segaudit.audit(frame, protocol=result.protocol.replace(labels=None, k=3)).cautions

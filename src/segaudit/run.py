@@ -87,6 +87,8 @@ def run_audit(
                 diagnosis = Diagnosis(customers, protocol, own, workers, progress)
                 tries += diagnosis.tries(each, outcome.evidence)
     names = protocol.variable_names
+    # The closest of a search that failed says nothing about how the segments were made.
+    is_known = not (protocol.inferred and outcome.delivered and not is_reproduced)
     record = Record(
         verdict=scoring.verdict([*outcome.solutions, *judged], protocol),
         proposed=protocol.proposed,
@@ -104,7 +106,7 @@ def run_audit(
         splits=scoring.splits(rows.partitions),
         later=period,
         cautions=(
-            *cautions(customers, rows.space, outcome.solutions, protocol),
+            *(cautions(customers, rows.space, outcome.solutions, protocol) if is_known else ()),
             *(level_shifts(customers, later.customers, protocol) if later and period else ()),
             *([message("caution-later-not-compared")] if later and not period else ()),
         ),
